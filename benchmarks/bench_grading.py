@@ -20,7 +20,7 @@ import psutil
 from benchmarks.timing import report
 from course_lib.files import read_text, write_text
 from course_lib.grading import release, sample
-from course_lib.grading.assignment import load
+from course_lib.grading.authoring.assignment import load
 
 TARGETS = {"NumPy": "at most 0.2, aiming for 0.05", "torch": "at most 0.5"}
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

@@ -16,7 +16,7 @@ from course_lib import grading
 from course_lib.exercises import catalogue
 from course_lib.exercises.running import run, state
 from course_lib.grading import Question, Written
-from course_lib.grading.scoring import Scorer
+from course_lib.grading.running.scoring import Scorer
 
 ROOT = Path(__file__).parents[2] / "assignments"
 SECOND = Path(__file__).parent / "second_solutions"

@@ -4,7 +4,7 @@ import pytest
 from grading.classroom import TIGHT, write_assignment
 
 from course_lib.grading import Limits
-from course_lib.grading.sandbox.launching import launchers
+from course_lib.grading.running.sandbox.launching import launchers
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_lib.grading.gradebook import Entry, fill, read_gradebook
-from course_lib.grading.sheets import as_text, from_text, parse_number, read_sheet
+from course_lib.grading.marking.sheets import as_text, from_text, parse_number, read_sheet
+from course_lib.grading.reporting.gradebook import Entry, fill, read_gradebook
 
 CANVAS = (
     'Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),"PS 1 (12)",Current Score\r\n'

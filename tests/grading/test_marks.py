@@ -6,8 +6,8 @@ import pytest
 from grading.classroom import grades, hand_in, notebook, read_rows, task
 
 from course_lib.grading import batch, grade
-from course_lib.grading.marks import update_marks
-from course_lib.grading.overrides import read_overrides
+from course_lib.grading.marking.marks import update_marks
+from course_lib.grading.marking.overrides import read_overrides
 from course_lib.grading.store import Store
 
 Q = "why_subtract"

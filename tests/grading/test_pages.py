@@ -7,7 +7,7 @@ from grading.classroom import grades, hand_in, notebook, read_rows, softmax_with
 
 from course_lib.cli import main
 from course_lib.grading import grade
-from course_lib.grading.pages import page_names
+from course_lib.grading.reporting.pages import page_names
 from course_lib.grading.sample.text import WRONG
 
 MARKUP = "<img src=x onerror=alert(1)>"

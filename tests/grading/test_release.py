@@ -19,11 +19,10 @@ from course_lib.grading import (
     for_nbgrader,
     grade,
     load_checks,
-    markup,
-    public,
     release,
 )
-from course_lib.grading.assignment import load
+from course_lib.grading.authoring import public_checks, regions
+from course_lib.grading.authoring.assignment import load
 from course_lib.grading.sample.text import RIGHT, WRONG
 
 SECRETS = ("shifted", "< window", "37**2", "8214", "cancels", "overflow", "SOLUTION", "STARTER")
@@ -69,7 +68,7 @@ def test_the_notebook_is_valid_and_holds_no_secret(released):
 
 
 def test_what_is_packed_in_it_is_the_public_examples_and_no_more(released):
-    stored = public.unpack(nbformat.read(released, 4).cells[1].source.split('"""')[1])
+    stored = public_checks.unpack(nbformat.read(released, 4).cells[1].source.split('"""')[1])
     assert stored["n_scores"] is None
     assert stored["window_mask"].keys() == {"parameters", "probes", "expected", "rtol", "atol"}
     assert stored["window_mask"]["probes"] == [(3, 1), (4, 2)]
@@ -94,8 +93,8 @@ def test_public_checks_run_on_the_fresh_notebook_and_on_answers(released):
 
 def test_checks_from_a_newer_library_or_a_damaged_cell_are_refused(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(public, "FORMAT", 2)
-        newer = public.pack({}).strip('"')
+        patch.setattr(public_checks, "FORMAT", 2)
+        newer = public_checks.pack({}).strip('"')
     for stored, words in ((newer, "upgrade"), (newer[9:], "copy it again")):
         with pytest.raises(ValueError, match=words):
             load_checks(stored)("x", 1)
@@ -158,7 +157,7 @@ def test_bad_declarations(declare):
 def test_a_whole_function_in_a_region_leaves_its_signature_and_no_helper():
     source = "### BEGIN SOLUTION\ndef secret(): pass\ndef f(x, n=2):\n    'Hint.'\n### END SOLUTION"
     stub = "def f(x, n=2):\n    # Your code here.\n    raise NotImplementedError"
-    assert markup.unsolved(source, ["f"]) == stub
+    assert regions.unsolved(source, ["f"]) == stub
 
 
 def test_nbgrader_s_hidden_tests_give_the_course_s_solutions_every_point(repository):

@@ -11,11 +11,11 @@ import pytest
 from grading.classroom import FULL, grades, hand_in, marks_of, notebook, softmax_with
 
 from course_lib.grading import Limits, grade
-from course_lib.grading.assignment import load
-from course_lib.grading.attempt import Attempt
-from course_lib.grading.sandbox import launching, mounts, session
-from course_lib.grading.sandbox.launching import Launcher, Route, launchers
-from course_lib.grading.sandbox.session import SandboxError
+from course_lib.grading.authoring.assignment import load
+from course_lib.grading.running.attempt import Attempt
+from course_lib.grading.running.sandbox import launching, mounts, session
+from course_lib.grading.running.sandbox.launching import Launcher, Route, launchers
+from course_lib.grading.running.sandbox.session import SandboxError
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -191,7 +191,7 @@ def test_a_python_that_the_student_cannot_read_is_not_used(sandbox, monkeypatch)
 WITHOUT_POSIX = (
     "import os, signal, socket, sys; "
     "sys.modules.update(dict.fromkeys(['resource', 'fcntl', 'pwd', 'grp', 'termios'])); "
-    "sys.modules['course_lib.grading.sandbox.confine'] = type(sys)('absent'); "
+    "sys.modules['course_lib.grading.running.sandbox.confine'] = type(sys)('absent'); "
     "[delattr(os, n) for n in ('fork', 'setsid', 'killpg', 'wait') if hasattr(os, n)]; "
 )
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_lib.grading.statements import needed_for, split
+from course_lib.grading.running.statements import needed_for, split
 
 
 def runs(source):

@@ -13,20 +13,20 @@ import psutil
 from tqdm import tqdm
 
 from course_lib.files import PathLike
-from course_lib.grading import pages
-from course_lib.grading.assignment import Assignment, load
-from course_lib.grading.attempt import Attempt, check_solutions
-from course_lib.grading.choosing import choose
-from course_lib.grading.gradebook import Entry, Gradebook, fill, read_gradebook
-from course_lib.grading.intake import Submission, submissions_in
-from course_lib.grading.marks import MARKS, open_sheet, update_marks
-from course_lib.grading.overrides import OVERRIDES, read_overrides
-from course_lib.grading.results import Record, grades_csv
-from course_lib.grading.sandbox.launching import Launcher, launchers
-from course_lib.grading.sandbox.session import SandboxError
-from course_lib.grading.scoring import Score
-from course_lib.grading.sheets import printable
+from course_lib.grading.authoring.assignment import Assignment, load
+from course_lib.grading.marking.marks import MARKS, open_sheet, update_marks
+from course_lib.grading.marking.overrides import OVERRIDES, read_overrides
+from course_lib.grading.marking.sheets import printable
+from course_lib.grading.reporting import pages
+from course_lib.grading.reporting.gradebook import Entry, Gradebook, fill, read_gradebook
+from course_lib.grading.reporting.records import Record, grades_csv
+from course_lib.grading.running.attempt import Attempt, check_solutions
+from course_lib.grading.running.sandbox.launching import Launcher, launchers
+from course_lib.grading.running.sandbox.session import SandboxError
+from course_lib.grading.running.scoring import Score
 from course_lib.grading.store import Store, digest
+from course_lib.grading.submissions.choosing import choose
+from course_lib.grading.submissions.intake import Submission, submissions_in
 
 GRADES, GRADEBOOK = "grades.csv", "gradebook.csv"
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from course_lib.files import replacing, write_text
-from course_lib.grading.assignment import Assignment, load
-from course_lib.grading.attempt import check_solutions
+from course_lib.grading.authoring.assignment import Assignment, load
 from course_lib.grading.batch import grade_one, private_paths
-from course_lib.grading.intake import Submission, submissions_in
-from course_lib.grading.sandbox.launching import launchers
-from course_lib.grading.sandbox.mounts import LIBRARY
+from course_lib.grading.running.attempt import check_solutions
+from course_lib.grading.running.sandbox.launching import launchers
+from course_lib.grading.running.sandbox.mounts import LIBRARY
+from course_lib.grading.submissions.intake import Submission, submissions_in
 
 _SETUP = """#!/usr/bin/env bash
 # Runs once, when Gradescope builds the image. Its own Python may be older than we need.

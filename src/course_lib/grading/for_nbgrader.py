@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from course_lib.exercises import Exercise, Mistake
 from course_lib.exercises.running import Outcome, run, run_probe, state
-from course_lib.grading import markup, written
-from course_lib.grading.notebooks import Cell
-from course_lib.grading.public import canonical, pack, unpack
-from course_lib.grading.questions import Part, Question
-from course_lib.grading.scoring import Scorer
+from course_lib.grading.authoring import regions
+from course_lib.grading.authoring.public_checks import canonical, pack, unpack
+from course_lib.grading.authoring.questions import Part, Question
+from course_lib.grading.running.scoring import Scorer
+from course_lib.grading.submissions import written
+from course_lib.grading.submissions.notebooks import Cell
 
 if TYPE_CHECKING:
-    from course_lib.grading.assignment import Assignment
+    from course_lib.grading.authoring.assignment import Assignment
 
 
 def source_cells(task: "Assignment") -> tuple[list[Cell], dict[str, dict[str, Any]]]:
@@ -41,7 +42,7 @@ def source_cells(task: "Assignment") -> tuple[list[Cell], dict[str, dict[str, An
             label = written.heading(name, task.written[name].points)
             source = f"{label}\n\n{_as_solution(task.model_answers[name])}"
             add(replace(cell, source=source), True, name, task.written[name].points)
-        elif cell.kind == "code" and any(r.kind for r in markup.regions(original.source)):
+        elif cell.kind == "code" and any(r.kind for r in regions.regions_of(original.source)):
             add(replace(cell, source=_solution_cell(original.source, cell.source)), solution=True)
         else:
             cells.append(cell)
@@ -53,13 +54,13 @@ def _as_solution(text: str, indent: str = "") -> str:
 
 
 def _solution_cell(original: str, handed_out: str) -> str:
-    regions = markup.regions(original)
-    if all(not r.kind or (r.kind == "SOLUTION" and r.indent) for r in regions):
-        texts = ((region, "\n".join(region.lines)) for region in regions)
+    parts = regions.regions_of(original)
+    if all(not r.kind or (r.kind == "SOLUTION" and r.indent) for r in parts):
+        texts = ((region, "\n".join(region.lines)) for region in parts)
         return "\n".join(_as_solution(text, r.indent) if r.kind else text for r, text in texts)
     # nbgrader has no starter code, so ours stays, and the solution follows it and overrules it.
     advice = "# Work above, and delete the two lines below when you have answered."
-    return f"{handed_out}\n\n\n{advice}\n{_as_solution(markup.solved(original))}"
+    return f"{handed_out}\n\n\n{advice}\n{_as_solution(regions.solved(original))}"
 
 
 def _hidden_test(scorer: Scorer) -> str:

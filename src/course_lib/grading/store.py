@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from course_lib.files import replacing, write_text
-from course_lib.grading.sheets import Sheet, heading
+from course_lib.grading.marking.sheets import Sheet, heading
 
 FORMAT = 1
 FORMAT_HEADING = f"format {FORMAT}"

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from course_lib.files import read_text, replacing, write_text
-from course_lib.grading import written
-from course_lib.grading.assignment import Assignment, load
-from course_lib.grading.notebooks import Cell
-from course_lib.grading.releasing import notebook_json
+from course_lib.grading.authoring.assignment import Assignment, load
+from course_lib.grading.authoring.releasing import notebook_json
+from course_lib.grading.marking.sheets import to_csv
 from course_lib.grading.sample.text import CELLS, RIGHT, TITLE, WRONG
-from course_lib.grading.sheets import to_csv
+from course_lib.grading.submissions import written
+from course_lib.grading.submissions.notebooks import Cell
 
 __all__: list[str] = []
 

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from course_lib.grading.statements import split
+from course_lib.grading.running.statements import split
 
 _MARKER = re.compile(r"(\s*)#+ *(BEGIN|END) +(SOLUTION|STARTER|HIDDEN TESTS)\b.*", re.IGNORECASE)
 # A marker that is nearly right must stop the release, or the solution beside it would go out.
@@ -21,7 +21,7 @@ class Region:
     lines: list[str]
 
 
-def regions(source: str) -> list[Region]:
+def regions_of(source: str) -> list[Region]:
     found = [Region("", "", [])]
     for line in source.split("\n"):
         inside = found[-1].kind
@@ -46,13 +46,13 @@ def regions(source: str) -> list[Region]:
 
 def solved(source: str) -> str:
     """The cell with its solutions, and without markers."""
-    kept = (region for region in regions(source) if region.kind in ("", "SOLUTION"))
+    kept = (region for region in regions_of(source) if region.kind in ("", "SOLUTION"))
     return "\n".join(line for region in kept for line in region.lines)
 
 
 def unsolved(source: str, answers: Collection[str] | None) -> str:
     """The cell as it is handed out. ``answers`` is None for prose, else the questions' names."""
-    parts = regions(source)
+    parts = regions_of(source)
     has_starter = [i for i, part in enumerate(parts) if part.kind == "STARTER"]
     replaced = {
         max((j for j in range(i) if parts[j].kind == "SOLUTION"), default=-1) for i in has_starter

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from course_lib.files import replacing
-from course_lib.grading.assignment import Assignment
-from course_lib.grading.marks import Mark, Place, cell_of, look_up, open_sheet
-from course_lib.grading.sheets import parse_number, to_csv
+from course_lib.grading.authoring.assignment import Assignment
+from course_lib.grading.marking.marks import Mark, Place, cell_of, look_up, open_sheet
+from course_lib.grading.marking.sheets import parse_number, to_csv
 from course_lib.grading.store import FORMAT_HEADING, Store
 
 OVERRIDES = "overrides.csv"

@@ -10,8 +10,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from course_lib.grading.assignment import Assignment
-from course_lib.grading.sheets import (
+from course_lib.grading.authoring.assignment import Assignment
+from course_lib.grading.marking.sheets import (
     Row,
     Sheet,
     as_text,

@@ -10,12 +10,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from course_lib.exercises.running import Outcome
-from course_lib.grading.assignment import Assignment
-from course_lib.grading.notebooks import Cell
-from course_lib.grading.sandbox.launching import Launcher
-from course_lib.grading.sandbox.session import SandboxError, Session, Stopped
-from course_lib.grading.scoring import Score
-from course_lib.grading.sheets import printable
+from course_lib.grading.authoring.assignment import Assignment
+from course_lib.grading.marking.sheets import printable
+from course_lib.grading.running.sandbox.launching import Launcher
+from course_lib.grading.running.sandbox.session import SandboxError, Session, Stopped
+from course_lib.grading.running.scoring import Score
+from course_lib.grading.submissions.notebooks import Cell
 
 MAX_NOTES = 12
 PATIENCE = 6  # After this many stops, or their time, scratch work is left out altogether.

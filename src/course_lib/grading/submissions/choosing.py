@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from course_lib.grading.assignment import Assignment
-from course_lib.grading.intake import File, Submission, unzip
-from course_lib.grading.notebooks import MAX_CODE_CHARACTERS, Cell, read_cells
-from course_lib.grading.written import find_answers
+from course_lib.grading.authoring.assignment import Assignment
+from course_lib.grading.submissions.intake import File, Submission, unzip
+from course_lib.grading.submissions.notebooks import MAX_CODE_CHARACTERS, Cell, read_cells
+from course_lib.grading.submissions.written import find_answers
 
 MAX_TRIED = 20
 

@@ -12,21 +12,20 @@ from pathlib import Path
 
 from course_lib.exercises.plain import encode
 from course_lib.files import PathLike, read_text
-from course_lib.grading import markup, written
-from course_lib.grading.notebooks import Cell, read_cells
-from course_lib.grading.public import CHECK, canonical, examples_of, pack
-from course_lib.grading.questions import Limits, Question, Written
-from course_lib.grading.sandbox.worker import HEAVY, imported_by
-from course_lib.grading.scoring import Scorer
-from course_lib.grading.statements import Statement, split
+from course_lib.grading.authoring import regions
+from course_lib.grading.authoring.public_checks import CHECK, canonical, examples_of, pack
+from course_lib.grading.authoring.questions import Limits, Question, Written
+from course_lib.grading.running.sandbox.worker import HEAVY, imported_by
+from course_lib.grading.running.scoring import Scorer
+from course_lib.grading.running.statements import Statement, split
+from course_lib.grading.submissions import written
+from course_lib.grading.submissions.notebooks import Cell, read_cells
 
 FORMAT = 1
 MAX_FILES_BYTES = 32 * 2**20
 LEADING_COLUMNS = ("student", "name", "status", "late")
 TRAILING_COLUMNS = ("auto_total", "auto_max", "to_mark", "total", "max", "notes")
-_OUR_CODE = [
-    Path(__file__).parents[1] / name for name in ("grading", "grading/sandbox", "exercises")
-]
+_OUR_CODE = [Path(__file__).parents[2] / name for name in ("grading", "exercises")]
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Assignment:
 
     @cached_property
     def solution(self) -> list[Cell]:
-        return [replace(cell, source=markup.solved(cell.source)) for cell in self.cells]
+        return [replace(cell, source=regions.solved(cell.source)) for cell in self.cells]
 
     @cached_property
     def model_answers(self) -> dict[str, str]:
@@ -105,7 +104,7 @@ class Assignment:
             if (name := written.name_of(cell)) in self.written:
                 label = written.heading(name, self.written[name].points)
                 cells.append(Cell("markdown", f"{label}\n\n{written.PLACEHOLDER}", f"cell-{i}"))
-            elif text := markup.unsolved(
+            elif text := regions.unsolved(
                 cell.source, self.scorers if cell.kind == "code" else None
             ):
                 cells.append(Cell(cell.kind, text, f"cell-{i}"))
@@ -140,7 +139,7 @@ class Assignment:
         """Changes when anything does that could change a score."""
         exercises = [scorer.question.exercise for scorer in self.scorers.values()]
         facts = [
-            [path.read_bytes() for folder in _OUR_CODE for path in sorted(folder.glob("*.py"))],
+            [path.read_bytes() for folder in _OUR_CODE for path in sorted(folder.rglob("*.py"))],
             [self.stubs, vars(self.limits), self.files],
             [read_text(path) for path in sorted(self.folder.glob("*.py"))],
             [(s.groups, [o.value for o in s.judge.expected]) for s in self.scorers.values()],
@@ -165,7 +164,7 @@ def load(folder: PathLike) -> Assignment:
     cells = read_cells(notebook.read_bytes(), str(notebook))
     for number, cell in enumerate(cells, start=1):
         try:
-            markup.regions(cell.source * ("private" not in cell.tags))
+            regions.regions_of(cell.source * ("private" not in cell.tags))
         except ValueError as error:
             raise ValueError(f"{notebook}, cell {number}: {error}") from None
     checks = _run_checks(folder / "checks.py")

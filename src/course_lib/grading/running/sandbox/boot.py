@@ -14,10 +14,10 @@ import sys
 import traceback
 from typing import Any
 
-from course_lib.grading.sandbox import worker
+from course_lib.grading.running.sandbox import worker
 
 if sys.platform == "linux":
-    from course_lib.grading.sandbox import confine
+    from course_lib.grading.running.sandbox import confine
 
 
 def main(settings: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import psutil
 
-from course_lib.grading.questions import Limits
+from course_lib.grading.authoring.questions import Limits
 
 MAX_REPLY_BYTES = 32 * 2**20
 POLL_SECONDS = 0.1

@@ -24,8 +24,8 @@ from typing import IO, Any
 
 from course_lib.exercises.plain import decode
 from course_lib.exercises.running import Outcome, run, state
-from course_lib.grading.public import CHECK
-from course_lib.grading.statements import Statement, needed_for, shadowing, split
+from course_lib.grading.authoring.public_checks import CHECK
+from course_lib.grading.running.statements import Statement, needed_for, shadowing, split
 
 # Importing these is slow and takes memory, and neither is held against the student.
 HEAVY = ("numpy", "torch", "matplotlib", "course_lib", "scipy", "pandas", "IPython")

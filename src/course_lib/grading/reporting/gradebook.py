@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from course_lib.grading.sheets import (
+from course_lib.grading.marking.sheets import (
     Row,
     Sheet,
     format_number,

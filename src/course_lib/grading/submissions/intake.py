@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from course_lib.grading.sheets import printable
+from course_lib.grading.marking.sheets import printable
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_DOWNLOAD_BYTES = 16 * 2**30

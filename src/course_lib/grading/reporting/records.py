@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from course_lib.grading.assignment import LEADING_COLUMNS, TRAILING_COLUMNS, Assignment
-from course_lib.grading.intake import Submission
-from course_lib.grading.marks import Mark
-from course_lib.grading.scoring import Score
-from course_lib.grading.sheets import as_text, format_number, to_csv
+from course_lib.grading.authoring.assignment import LEADING_COLUMNS, TRAILING_COLUMNS, Assignment
+from course_lib.grading.marking.marks import Mark
+from course_lib.grading.marking.sheets import as_text, format_number, to_csv
+from course_lib.grading.running.scoring import Score
+from course_lib.grading.submissions.intake import Submission
 
 
 @dataclass

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from course_lib.grading.notebooks import Cell
-from course_lib.grading.sheets import printable
+from course_lib.grading.marking.sheets import printable
+from course_lib.grading.submissions.notebooks import Cell
 
 MAX_CHARACTERS = 10_000
 PLACEHOLDER = "*Write your answer here.*"

@@ -12,7 +12,7 @@ from course_lib.exercises import Result
 from course_lib.exercises.judging import from_examples
 from course_lib.exercises.plain import decode, encode
 from course_lib.exercises.running import run, state
-from course_lib.grading.scoring import Scorer
+from course_lib.grading.running.scoring import Scorer
 
 FORMAT = 1
 CHECK = "public_check"

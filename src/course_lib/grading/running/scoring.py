@@ -8,7 +8,7 @@ from course_lib.exercises.declaration import Probe
 from course_lib.exercises.judging import Judge
 from course_lib.exercises.running import Outcome
 from course_lib.exercises.wording import show
-from course_lib.grading.questions import Question
+from course_lib.grading.authoring.questions import Question
 
 
 @dataclass

@@ -12,10 +12,10 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup, escape
 
-from course_lib.grading.assignment import Assignment
-from course_lib.grading.questions import Question, Written
-from course_lib.grading.results import Record
-from course_lib.grading.sheets import format_number, printable
+from course_lib.grading.authoring.assignment import Assignment
+from course_lib.grading.authoring.questions import Question, Written
+from course_lib.grading.marking.sheets import format_number, printable
+from course_lib.grading.reporting.records import Record
 from course_lib.grading.store import Store, digest
 
 BINS = 10

@@ -18,14 +18,14 @@ from typing import Any
 
 import psutil
 
-from course_lib.grading.questions import Limits
-from course_lib.grading.sandbox import mounts
-from course_lib.grading.sandbox.session import SandboxError, Session, Stopped
+from course_lib.grading.authoring.questions import Limits
+from course_lib.grading.running.sandbox import mounts
+from course_lib.grading.running.sandbox.session import SandboxError, Session, Stopped
 
 LINUX = sys.platform == "linux"
 START_SECONDS = 120
 BOOT = (
-    "import json, sys; from course_lib.grading.sandbox.boot import main; "
+    "import json, sys; from course_lib.grading.running.sandbox.boot import main; "
     "main(json.loads(sys.argv[1]))"
 )
 _FOLDER = "/tmp/student"

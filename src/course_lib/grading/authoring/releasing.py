@@ -8,13 +8,13 @@ from typing import Any
 from course_lib.exercises.running import run, state
 from course_lib.files import PathLike, replacing, write_text
 from course_lib.grading import for_gradescope, for_nbgrader
-from course_lib.grading.assignment import Assignment, load
-from course_lib.grading.attempt import Attempt, check_solutions
+from course_lib.grading.authoring.assignment import Assignment, load
 from course_lib.grading.batch import private_paths
-from course_lib.grading.notebooks import Cell
-from course_lib.grading.sandbox.launching import launchers
-from course_lib.grading.sandbox.session import SandboxError
-from course_lib.grading.scoring import Scorer
+from course_lib.grading.running.attempt import Attempt, check_solutions
+from course_lib.grading.running.sandbox.launching import launchers
+from course_lib.grading.running.sandbox.session import SandboxError
+from course_lib.grading.running.scoring import Scorer
+from course_lib.grading.submissions.notebooks import Cell
 
 
 def release(assignment: PathLike, out: PathLike, target: str | None = None) -> Path:

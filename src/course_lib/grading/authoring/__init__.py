@@ -1,0 +1,3 @@
+"""What the instructor writes, and the notebook that is released from it."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""What a run writes: grades, the gradebook, feedback and the class report."""
+
+__all__: list[str] = []
