@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_lib.files import decode_text, read_text, replacing, write_text
+from course_lib.files import decode, read_text, replacing, write_text
 
 LINE = st.text(st.characters(codec="utf-8", exclude_characters="\r\n\0\ufeff"))
 
@@ -14,8 +14,16 @@ LINE = st.text(st.characters(codec="utf-8", exclude_characters="\r\n\0\ufeff"))
     st.sampled_from(["\n", "\r\n", "\r"]),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
 )
-def test_any_saved_form_reads_as_the_clean_one(lines, ending, encoding):
-    assert decode_text(ending.join(lines).encode(encoding), "file") == "\n".join(lines)
+def test_any_saved_form_reads_as_the_clean_one(tmp_path_factory, lines, ending, encoding):
+    path = tmp_path_factory.getbasetemp() / "saved.txt"
+    path.write_bytes(ending.join(lines).encode(encoding))
+    assert read_text(path) == "\n".join(lines)
+
+
+@given(st.sampled_from([b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"]), st.binary())
+def test_decoding_can_be_undone_byte_for_byte(start, data):
+    text, encoding, mark = decode(start + data)
+    assert mark + text.encode(encoding) == start + data
 
 
 def test_gzip_is_known_by_its_content_and_limited_once_unzipped(tmp_path):

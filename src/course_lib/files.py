@@ -1,25 +1,36 @@
 """Reading text files as people save them, and writing files without ever losing the old one."""
 
-import codecs
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 __all__ = ["read_text"]
 
 PathLike = str | os.PathLike[str]
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+
+class Decoded(NamedTuple):
+    """``mark + text.encode(encoding)`` gives the bytes back."""
+
+    text: str
+    encoding: str
+    mark: bytes
+
+
+def decode(data: bytes) -> Decoded:
+    """Unicode, or else what Excel and Notepad save in western Europe and the Americas."""
+    from bs4 import UnicodeDammit  # Slow to import, and `course count` never needs it.
+
+    # Latin-1 takes any byte, so nothing is ever guessed from statistics.
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    mark = data[: len(data) - len(found.markup)]
+    return Decoded(found.unicode_markup or "", found.original_encoding or "utf-8", mark)
 
 
 def read_text(path: PathLike, max_bytes: int | None = None) -> str:
@@ -27,6 +38,11 @@ def read_text(path: PathLike, max_bytes: int | None = None) -> str:
 
     Lines come back ending in ``\\n``. A file longer than ``max_bytes``, once unzipped, is refused.
     """
+    return re.sub(r"\r\n?", "\n", unicode_text(read_bytes(path, max_bytes), str(path)))
+
+
+def read_bytes(path: PathLike, max_bytes: int | None = None) -> bytes:
+    """A file's content, unzipped if it is gzipped."""
     try:
         with open(path, "rb") as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
@@ -38,23 +54,21 @@ def read_text(path: PathLike, max_bytes: int | None = None) -> str:
         raise ValueError(f"cannot read {path}: {error.strerror}; check the path") from None
     if max_bytes is not None and len(data) > max_bytes:
         raise ValueError(f"{path} is over the limit of {max_bytes:,} bytes; is it the right file?")
-    return decode_text(data, str(path))
+    return data
 
 
-def decode_text(data: bytes, name: str) -> str:
-    """Decode the bytes of the text file called ``name``, as ``read_text`` does."""
-    encoding = next((codec for mark, codec in _MARKS if data.startswith(mark)), "utf-8-sig")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+def unicode_text(data: bytes, name: str) -> str:
+    """Text that a model will learn from. It may be in any script, so no code page is assumed."""
+    text, encoding, _ = decode(data)
+    if not encoding.startswith("utf"):
+        at = len(os.path.commonprefix([data, data.decode(errors="ignore").encode()]))
+        byte, line = data[at : at + 1].hex(), data.count(b"\n", 0, at) + 1
         raise ValueError(
-            f"{name} is not Unicode text (byte 0x{error.object[error.start]:02x} on line {line}); "
-            "save it as UTF-8"
-        ) from None
-    if encoding == "utf-8-sig" and text.count("\0", 0, 200) > len(text[:200]) / 4:
+            f"{name} is not Unicode text (byte 0x{byte} on line {line}); save it as UTF-8"
+        )
+    if encoding == "utf-8" and text.count("\0", 0, 200) > len(text[:200]) / 4:
         raise ValueError(f"{name} is binary, or UTF-16 with no byte-order mark; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 @contextmanager

@@ -1,11 +1,10 @@
 """Sentences as the translator reads and writes them: tidy, on one line, and not too long."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Callable
 
-from course_lib.files import decode_text
+from course_lib.files import unicode_text
 
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u200b]")
 _SENTENCE_END = re.compile(r"(?<=[.!?…]) (?=[^\W\d])|(?<=[。！？])")
@@ -23,9 +22,8 @@ def tidy_source(text: str) -> str:
 
 def split_lines(data: bytes, name: str) -> list[str]:
     """The lines of a text, as ``wc -l`` counts them. ``str.splitlines`` would find more."""
-    if b"\n" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = re.sub(rb"\r(?!\n)", b" ", data)
-    text = decode_text(data, name)
+    text = unicode_text(data, name).replace("\r\n", "\n")
+    text = text.replace("\r", " " if "\n" in text else "\n")
     return text.removesuffix("\n").split("\n") if text else []
 
 

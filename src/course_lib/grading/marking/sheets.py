@@ -3,7 +3,6 @@
 A sheet remembers where each cell lay, so that one cell can change and every other byte stay.
 """
 
-import codecs
 import csv
 import io
 import re
@@ -12,14 +11,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from course_lib.files import decode
+
 MAX_BYTES = 256 * 2**20
 SEPARATORS = ",;\t|"
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 @dataclass(frozen=True)
@@ -61,7 +56,7 @@ class Sheet:
             pieces += [self.text[done:start], self.separator * missing, value]
             done = end
         text = "".join(pieces) + self.text[done:]
-        return self.mark + text.encode(self.encoding, _errors(self.encoding))
+        return self.mark + text.encode(self.encoding)
 
 
 def heading(text: str) -> str:
@@ -86,7 +81,9 @@ def read_sheet(path: Path, headings: Iterable[str] = ()) -> Sheet:
         raise ValueError(f"cannot read {path}: {error.strerror}; check the path") from None
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_BYTES:,} bytes; is it the right file?")
-    mark, encoding, text = _decode(data, path)
+    text, encoding, mark = decode(data)
+    if text.count("\0", 0, 4096) > 2:
+        raise ValueError(f"{path} is not CSV text (a workbook, perhaps); save it as CSV UTF-8")
     wanted = {heading(name) for name in headings}
 
     def find_header(separator: str) -> tuple[int, int, int]:
@@ -110,24 +107,6 @@ def read_sheet(path: Path, headings: Iterable[str] = ()) -> Sheet:
                 "mend that line, or save the file again if it was cut short"
             )
     return Sheet(path, text, mark, encoding, separator, rows[0], rows[1:])
-
-
-def _errors(encoding: str) -> str:
-    return "surrogateescape" if encoding == "cp1252" else "strict"
-
-
-def _decode(data: bytes, path: Path) -> tuple[bytes, str, str]:
-    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
-    try:
-        text = data[len(mark) :].decode(encoding)
-    except UnicodeDecodeError:
-        if encoding != "utf-8":
-            raise ValueError(f"{path} is damaged; save it again as CSV UTF-8") from None
-        encoding = "cp1252"  # What Excel's plain "CSV" means in western Europe and the Americas.
-        text = data[len(mark) :].decode(encoding, _errors(encoding))
-    if text.count("\0", 0, 4096) > 2:
-        raise ValueError(f"{path} is not CSV text (a workbook, perhaps); save it as CSV UTF-8")
-    return mark, encoding, text
 
 
 def _split(text: str, separator: str) -> list[Row]:

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from course_lib.files import decode_text
+from course_lib.files import decode
 
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 1_000_000
@@ -26,7 +26,9 @@ def read_cells(data: bytes, name: str) -> list[Cell]:
     """The cells of a notebook or script. A file is known by what it holds, then by its name."""
     if data.startswith(b"%PDF"):
         raise ValueError(f"{name} is a PDF; the notebook itself (.ipynb) is needed")
-    text = _text(data, name).lstrip("\ufeff")
+    text = re.sub(r"\r\n?", "\n", decode(data).text.lstrip("\ufeff"))
+    if text.count("\0", 0, 200) > len(text[:200]) / 4:
+        raise ValueError(f"{name} is not text; the notebook (.ipynb) is needed")
     if not text.strip():
         raise ValueError(f"{name} is empty")
     if text.lstrip().startswith("{") and ('"cells"' in text or not name.lower().endswith(".py")):
@@ -41,16 +43,6 @@ def read_cells(data: bytes, name: str) -> list[Cell]:
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE_CHARACTERS:
         raise ValueError(f"{name} has over the limit of {MAX_CODE_CHARACTERS:,} characters of code")
     return cells
-
-
-def _text(data: bytes, name: str) -> str:
-    try:
-        return decode_text(data, name)
-    except ValueError:
-        if b"\0" in data[:4096]:
-            raise ValueError(f"{name} is not text; the notebook (.ipynb) is needed") from None
-        # An editor on Windows saved it. At worst an accent in a comment comes out wrong.
-        return decode_text(data.decode("cp1252", "replace").encode(), name)
 
 
 def _notebook(text: str, name: str) -> list[Cell]:
