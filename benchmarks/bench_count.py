@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import race, report
-from course_lib.counting.presets import PRESETS
+from course_lib.counting.configs.presets import PRESETS
 
 PEER = """
 import sys, torch, transformers

@@ -10,8 +10,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from course_lib.counting import architectures, costs, count, count_parameters
+from course_lib.counting.configs.overrides import BOOK_NAMES, override_family
 from course_lib.counting.families import FAMILIES
-from course_lib.counting.overrides import BOOK_NAMES, override_family
 from course_lib.model import Transformer
 
 BATCH, LENGTH, SOURCE_LENGTH = 2, 5, 7

@@ -8,7 +8,7 @@ import transformers
 from counting.random_configs import build, random_config, reference_count
 
 from course_lib.counting import architectures, count, preset_names
-from course_lib.counting.presets import PRESETS
+from course_lib.counting.configs.presets import PRESETS
 from course_lib.counting.tree import walk
 
 # For a longer search: COURSE_RANDOM_CONFIGS=100 pytest tests/counting/test_families.py

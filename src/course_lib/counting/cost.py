@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from course_lib.counting.settings import show, whole
+from course_lib.counting.configs.settings import show, whole
 from course_lib.counting.tree import Part, walk
 
 BITS = {"float32": 32, "bfloat16": 16, "float16": 16, "float8": 8, "int8": 8, "int4": 4}

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from course_lib.config import TransformerConfig
-from course_lib.counting import presets, sources
+from course_lib.counting.configs import presets, sources
+from course_lib.counting.configs.overrides import BOOK_NAMES, override_family, override_own
+from course_lib.counting.configs.settings import SYMBOLS, Family, Settings, show
 from course_lib.counting.families import FAMILIES
-from course_lib.counting.overrides import BOOK_NAMES, override_family, override_own
-from course_lib.counting.settings import SYMBOLS, Family, Settings, show
 from course_lib.counting.transformer import count_parameters
 from course_lib.counting.tree import Part
 from course_lib.files import PathLike

@@ -10,9 +10,9 @@ from dataclasses import asdict
 from typing import Any
 
 from course_lib.counting.columns import columns
+from course_lib.counting.configs.settings import show
 from course_lib.counting.cost import Costs, costs
 from course_lib.counting.models import Count
-from course_lib.counting.settings import show
 from course_lib.counting.tree import KINDS, Row, walk
 
 FORMAT_VERSION = 1

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from course_lib.counting.configs.settings import Family, Settings
 from course_lib.counting.families.heads import (
     Parts,
     answer_span,
@@ -18,7 +19,6 @@ from course_lib.counting.parts import (
     norm,
     tied,
 )
-from course_lib.counting.settings import Family, Settings
 from course_lib.counting.tree import Part, group
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from course_lib.counting.configs.settings import Family, Settings, show
 from course_lib.counting.families.heads import (
     Parts,
     answer_span,
@@ -24,7 +25,6 @@ from course_lib.counting.parts import (
     linear,
     norm,
 )
-from course_lib.counting.settings import Family, Settings, show
 from course_lib.counting.tree import Part, group
 
 

@@ -1,5 +1,6 @@
 """Mixtures of experts: Mixtral, Qwen3-MoE and DeepSeek-V3."""
 
+from course_lib.counting.configs.settings import Family, Settings, show, whole
 from course_lib.counting.families.heads import Parts, with_parts
 from course_lib.counting.families.llama import (
     COMMON,
@@ -14,7 +15,6 @@ from course_lib.counting.families.llama import (
 )
 from course_lib.counting.modern import gated_feed_forward, mixture_of_experts, rms_norm
 from course_lib.counting.parts import linear
-from course_lib.counting.settings import Family, Settings, show, whole
 from course_lib.counting.sizes import Size
 from course_lib.counting.tree import Part
 

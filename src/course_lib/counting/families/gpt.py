@@ -1,5 +1,6 @@
 """GPT-2 and GPT-NeoX: the paper's decoder, with pre-norm and usually no encoder to attend to."""
 
+from course_lib.counting.configs.settings import Family, Settings
 from course_lib.counting.families.heads import (
     Parts,
     answer_span,
@@ -8,7 +9,6 @@ from course_lib.counting.families.heads import (
     token_classifier,
 )
 from course_lib.counting.parts import attention, causal, cross, embedding, feed_forward, norm
-from course_lib.counting.settings import Family, Settings
 from course_lib.counting.tree import group
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from course_lib.counting.configs.settings import Settings
 from course_lib.counting.parts import linear, tied
-from course_lib.counting.settings import Settings
 from course_lib.counting.tree import Part, group
 
 Parts = list[Part | None]

@@ -4,6 +4,7 @@ A key that is missing from a family's defaults is one that it ignores: Mistral h
 whatever its config says.
 """
 
+from course_lib.counting.configs.settings import Builder, Family, Settings
 from course_lib.counting.families.heads import (
     Parts,
     answer_span,
@@ -13,7 +14,6 @@ from course_lib.counting.families.heads import (
 )
 from course_lib.counting.modern import gated_feed_forward, grouped_attention, rms_norm
 from course_lib.counting.parts import embedding, linear
-from course_lib.counting.settings import Builder, Family, Settings
 from course_lib.counting.sizes import Size
 from course_lib.counting.tree import Part, group
 

@@ -1,5 +1,6 @@
 """ModernBERT: an encoder with rotary positions, pre-norm and a gated feed-forward."""
 
+from course_lib.counting.configs.settings import Family, Settings
 from course_lib.counting.families.heads import (
     Parts,
     choice,
@@ -11,7 +12,6 @@ from course_lib.counting.families.heads import (
 )
 from course_lib.counting.modern import gated_feed_forward
 from course_lib.counting.parts import attention, embedding, linear, norm
-from course_lib.counting.settings import Family, Settings
 from course_lib.counting.tree import Part, group
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from course_lib.counting.configs.settings import ACTIVATIONS, Family, Settings, show
 from course_lib.counting.families.heads import (
     Parts,
     labelled_span,
@@ -11,7 +12,6 @@ from course_lib.counting.families.heads import (
 )
 from course_lib.counting.modern import gated_feed_forward, rms_norm
 from course_lib.counting.parts import attention, causal, cross, embedding, feed_forward
-from course_lib.counting.settings import ACTIVATIONS, Family, Settings, show
 from course_lib.counting.sizes import Size
 from course_lib.counting.tree import Part, group
 

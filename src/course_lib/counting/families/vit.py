@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from course_lib.counting.configs.settings import Family, Settings, whole
 from course_lib.counting.families.heads import Parts, once, sequence_classifier, with_parts
 from course_lib.counting.parts import attention, embedding, feed_forward, linear, norm
-from course_lib.counting.settings import Family, Settings, whole
 from course_lib.counting.sizes import Size
 from course_lib.counting.tree import Part, group
 

@@ -5,8 +5,8 @@ from dataclasses import fields, replace
 from typing import Any
 
 from course_lib.config import TransformerConfig
-from course_lib.counting.settings import SYMBOLS, Family, show, whole
-from course_lib.counting.sources import closest
+from course_lib.counting.configs.settings import SYMBOLS, Family, show, whole
+from course_lib.counting.configs.sources import closest
 
 # These names work for every model. Each sets all the keys that have one of its symbols.
 BOOK_NAMES = {

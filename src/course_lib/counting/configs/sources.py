@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from course_lib import files, hub
-from course_lib.counting.presets import PRESETS
+from course_lib.counting.configs.presets import PRESETS
 
 MAX_BYTES = 4_000_000  # A config that names 20,000 labels takes about half of this.
 MAX_ENTRIES = 120_000  # Parsed, an entry takes far more memory than its text.
