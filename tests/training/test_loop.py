@@ -9,10 +9,10 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save, save_file
 
 from course_lib import phrasebook
-from course_lib.training import Settings, Translator, bleu, checkpoint, loop, train
-from course_lib.training.checkpoint import CHECKPOINT, FORMAT
+from course_lib.training import Settings, Translator, bleu, loop, train
 from course_lib.training.settings import settings_for
 from course_lib.training.starting import hold_out
+from course_lib.training.storage.checkpoint import CHECKPOINT, FORMAT, claiming
 
 
 class PowerCut(Exception):
@@ -158,7 +158,7 @@ def test_other_files_in_the_folder_stay_and_a_half_written_checkpoint_goes(tmp_p
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path, pairs):
-    with checkpoint.claiming(tmp_path), pytest.raises(ValueError, match="another run"):
+    with claiming(tmp_path), pytest.raises(ValueError, match="another run"):
         train(pairs, tmp_path)
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from course_lib.training import read_pairs
-from course_lib.training.text import cut_to_fit, split_lines, tidy
+from course_lib.training.storage.text import cut_to_fit, split_lines, tidy
 
 PAIRS = [("a café", "un café"), ('the "blue" mat', 'le tapis "bleu"'), ("a dog, too", "un chien")]
 PLAIN = "".join(f"{source}\t{target}\n" for source, target in PAIRS)

@@ -44,7 +44,7 @@ def train(
     chosen to suit the number of pairs. To resume after an interruption, run the command again.
     """
     from course_lib import training
-    from course_lib.training.checkpoint import CHECKPOINT
+    from course_lib.training.storage.checkpoint import CHECKPOINT
 
     chosen = {name: value for name, value in settings.items() if value is not None}
     training_pairs = read_and_report(pairs, columns, header)

@@ -32,7 +32,7 @@ def translate(
     """
     from course_lib.files import read_text
     from course_lib.training import Translator, bleu
-    from course_lib.training.text import split_lines
+    from course_lib.training.storage.text import split_lines
 
     translator = Translator.load(folder, device)
     if (done := len(translator.losses)) < translator.n_steps:

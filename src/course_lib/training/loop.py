@@ -14,15 +14,15 @@ import torch
 from tqdm import tqdm
 
 from course_lib.files import PathLike
-from course_lib.training import checkpoint
 from course_lib.training.batches import PAD, IdPair, group_by_length, make_batch
-from course_lib.training.checkpoint import Run
-from course_lib.training.pairs import Pair
-from course_lib.training.scores import bleu
+from course_lib.training.run import Run
+from course_lib.training.scores import Validation, bleu
 from course_lib.training.settings import changed, settings_for
 from course_lib.training.starting import begin, encode_pairs, hold_out, plan, reseed, resume, tidied
 from course_lib.training.step import next_token_loss, take_step, warm_up_and_decay
-from course_lib.training.translator import Translator, Validation, choose_device
+from course_lib.training.storage.checkpoint import claiming
+from course_lib.training.storage.pairs import Pair
+from course_lib.training.translator import Translator, choose_device
 
 WARM_UP_SHARE = 0.05
 
@@ -61,9 +61,9 @@ def train(
 
     def save(run: Run) -> None:
         if folder:
-            checkpoint.write_checkpoint(run, folder)
+            run.save(folder)
 
-    with checkpoint.claiming(folder) if folder else nullcontext(), torch.random.fork_rng([]):
+    with claiming(folder) if folder else nullcontext(), torch.random.fork_rng([]):
         run = resume(folder, pairs, settings, place) if folder else None
         if run is None:
             say("Learning a vocabulary.")

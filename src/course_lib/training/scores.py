@@ -1,8 +1,23 @@
 """Scoring translations against references."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sacrebleu.metrics import BLEU
+
+
+class Validation(NamedTuple):
+    """The scores after an epoch, on pairs that are not trained on.
+
+    Attributes:
+        epoch: The epoch, counting from 1.
+        loss: The cross-entropy for each target token, with no label smoothing.
+        bleu: The BLEU of greedy translations.
+    """
+
+    epoch: int
+    loss: float
+    bleu: float
 
 
 def bleu(translations: Sequence[str], references: Sequence[str]) -> float:

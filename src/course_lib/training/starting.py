@@ -11,13 +11,13 @@ from typing import Any
 import torch
 
 from course_lib.tokenization import BPE
-from course_lib.training import checkpoint
 from course_lib.training.batches import SPECIAL_TOKENS, IdPair, group_by_length
-from course_lib.training.checkpoint import Run
-from course_lib.training.pairs import Pair
+from course_lib.training.run import Run
 from course_lib.training.settings import changed, new_model, settings_for
 from course_lib.training.step import make_optimisers
-from course_lib.training.text import tidy, tidy_source
+from course_lib.training.storage.checkpoint import CHECKPOINT
+from course_lib.training.storage.pairs import Pair
+from course_lib.training.storage.text import tidy, tidy_source
 from course_lib.training.translator import Translator, encode
 
 
@@ -37,9 +37,9 @@ def resume(
     folder: Path, pairs: list[Pair], choices: dict[str, Any], device: torch.device
 ) -> Run | None:
     """The run in the folder, if there is one. It must be the run that is being asked for."""
-    if not (folder / checkpoint.CHECKPOINT).exists():
+    if not (folder / CHECKPOINT).exists():
         return None
-    run = checkpoint.read_checkpoint(folder, device)
+    run = Run.load(folder, device)
     if run.fingerprint != _fingerprint(pairs):
         raise ValueError(f"{folder} holds a run on other pairs; train in a new folder")
     for name, value in asdict(run.settings).items():

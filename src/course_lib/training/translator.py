@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import torch
@@ -15,24 +15,12 @@ from course_lib.model import Transformer
 from course_lib.tokenization import BPE
 from course_lib.training.batches import END, SPECIAL_TOKENS, make_batch, pad
 from course_lib.training.decoding import beam_search, greedy_search, predictor
+from course_lib.training.scores import Validation
 from course_lib.training.step import stacks
-from course_lib.training.text import cut_to_fit, tidy, tidy_source
+from course_lib.training.storage.checkpoint import Checkpoint, read_checkpoint
+from course_lib.training.storage.text import cut_to_fit, tidy, tidy_source
 
 _INSIDE_SPECIAL = re.compile("|".join(f"(?<=<)(?={token[1:]})" for token in SPECIAL_TOKENS))
-
-
-class Validation(NamedTuple):
-    """The scores after an epoch, on pairs that are not trained on.
-
-    Attributes:
-        epoch: The epoch, counting from 1.
-        loss: The cross-entropy for each target token, with no label smoothing.
-        bleu: The BLEU of greedy translations.
-    """
-
-    epoch: int
-    loss: float
-    bleu: float
 
 
 class Alignment(NamedTuple):
@@ -94,9 +82,7 @@ class Translator:
     @staticmethod
     def load(folder: PathLike, device: str | None = None) -> "Translator":
         """Read the folder that ``train`` wrote, on to a GPU if there is one."""
-        from course_lib.training.checkpoint import read_checkpoint
-
-        return read_checkpoint(folder, choose_device(device), to_train=False).translator
+        return translator_in(read_checkpoint(folder, choose_device(device), to_train=False))
 
     @torch.no_grad()
     def translate(
@@ -165,3 +151,7 @@ class Translator:
         if beam_size == 1:
             return greedy_search(predict, limits)
         return beam_search(predict, limits, beam_size)
+
+
+def translator_in(saved: Checkpoint) -> Translator:
+    return Translator(**{each.name: getattr(saved, each.name) for each in fields(Translator)})

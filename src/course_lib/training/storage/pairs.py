@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from course_lib.files import PathLike, read_text
-from course_lib.training.text import tidy
+from course_lib.training.storage.text import tidy
 
 Pair = tuple[str, str]
 Rows = dict[int, list[str]]  # The cells of each line that is not blank, by line number.

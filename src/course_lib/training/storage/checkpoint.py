@@ -20,51 +20,57 @@ from course_lib.config import TransformerConfig
 from course_lib.files import PathLike, replacing
 from course_lib.model import Transformer
 from course_lib.tokenization import BPE
+from course_lib.training.scores import Validation
 from course_lib.training.settings import Settings
 from course_lib.training.step import make_optimisers
-from course_lib.training.translator import Translator, Validation
 
 CHECKPOINT = "checkpoint.safetensors"
 FORMAT, VERSION = "course-translator", 1
 
+# The fields of a checkpoint that JSON holds just as they are.
+_PLAIN = ("fingerprint", "held_out", "first_step", "longest", "length_ratio", "n_steps", "losses")
 
-@dataclass
-class Run:
-    """A translator in training."""
 
-    translator: Translator
+@dataclass(kw_only=True)
+class Checkpoint:
+    """What the file holds: the fields of a ``Translator``, then those of its ``Run``."""
+
+    model: Transformer
+    tokenizer: BPE
+    longest: int
+    length_ratio: float
+    n_steps: int
+    losses: list[float]
+    validations: list[Validation]
+
     optimisers: list[Optimizer]
     settings: Settings
-    fingerprint: str  # Of the training pairs.
-    held_out: bool  # Whether some of them were set aside for validation.
-    first_step: int = 0  # Where the present warm-up began: later than 0 if epochs were added.
+    fingerprint: str
+    held_out: bool
+    first_step: int
 
 
-def write_checkpoint(run: Run, folder: Path) -> None:
-    translator = run.translator
-    tensors = {f"model/{name}": p.detach() for name, p in translator.model.named_parameters()}
-    for number, optimiser in enumerate(run.optimisers):
+def write_checkpoint(saved: Checkpoint, folder: Path) -> None:
+    tensors = {f"model/{name}": p.detach() for name, p in saved.model.named_parameters()}
+    for number, optimiser in enumerate(saved.optimisers):
         for index, state in optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{number}/{index}/{key}": value for key, value in state.items()}
     description = {
         "version": VERSION,
-        "settings": asdict(run.settings),
-        "config": asdict(translator.model.config),
-        "vocabulary": translator.tokenizer.vocabulary,
-        "merges": translator.tokenizer.merges,
-        "special_tokens": translator.tokenizer.special_tokens,
-        **{name: getattr(run, name) for name in ("fingerprint", "held_out", "first_step")},
-        **{
-            name: getattr(translator, name)
-            for name in ("longest", "length_ratio", "n_steps", "losses", "validations")
-        },
+        "settings": asdict(saved.settings),
+        "config": asdict(saved.model.config),
+        "vocabulary": saved.tokenizer.vocabulary,
+        "merges": saved.tokenizer.merges,
+        "special_tokens": saved.tokenizer.special_tokens,
+        **{name: getattr(saved, name) for name in _PLAIN},
+        "validations": saved.validations,
     }
     data = save({k: v.cpu() for k, v in tensors.items()}, {FORMAT: json.dumps(description)})
     with replacing(folder / CHECKPOINT) as scratch:
         scratch.write_bytes(data)
 
 
-def read_checkpoint(folder: PathLike, device: torch.device, to_train: bool = True) -> Run:
+def read_checkpoint(folder: PathLike, device: torch.device, to_train: bool = True) -> Checkpoint:
     path = Path(folder) / CHECKPOINT
     if not path.is_file():
         raise ValueError(f"{folder} has no {CHECKPOINT}; name the folder that `course train` wrote")
@@ -86,14 +92,14 @@ def read_checkpoint(folder: PathLike, device: torch.device, to_train: bool = Tru
         model.to(device).eval()
         # Torch takes seconds to make its first optimiser, and translating needs none.
         optimisers = _restore(make_optimisers(model), tensors) if to_train else []
-        translator = Translator(
-            model,
-            BPE(saved["vocabulary"], saved["special_tokens"], merges=saved["merges"]),
-            **{name: saved[name] for name in ("longest", "length_ratio", "n_steps", "losses")},
+        return Checkpoint(
+            model=model,
+            tokenizer=BPE(saved["vocabulary"], saved["special_tokens"], merges=saved["merges"]),
             validations=[Validation(*row) for row in saved["validations"]],
+            optimisers=optimisers,
+            settings=Settings(**saved["settings"]),
+            **{name: saved[name] for name in _PLAIN},
         )
-        facts = (saved[name] for name in ("fingerprint", "held_out", "first_step"))
-        return Run(translator, optimisers, Settings(**saved["settings"]), *facts)
 
 
 @contextmanager
