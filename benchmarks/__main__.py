@@ -18,7 +18,8 @@ def main(names: list[str]) -> int:
     for name in names or known:
         print(f"\n== {name}", flush=True)
         command = [sys.executable, "-m", f"benchmarks.bench_{name}"]
-        failures += subprocess.run(command, env=os.environ | ONE_THREAD).returncode != 0
+        if subprocess.run(command, env=os.environ | ONE_THREAD).returncode != 0:
+            failures += 1
     return failures
 
 

@@ -79,8 +79,9 @@ def read_and_report(
         lines_by_reason[reason].append(line)
     for reason, lines in lines_by_reason.items():
         shown = ", ".join(f"line {line}" for line in lines[:MOST_LINES_SHOWN])
-        rest = f" and {len(lines) - MOST_LINES_SHOWN:,} more" * (len(lines) > MOST_LINES_SHOWN)
-        click.echo(f"  {reason} ({len(lines):,}): {shown}{rest}", err=True)
+        if len(lines) > MOST_LINES_SHOWN:
+            shown += f" and {len(lines) - MOST_LINES_SHOWN:,} more"
+        click.echo(f"  {reason} ({len(lines):,}): {shown}", err=True)
     return found.pairs
 
 

@@ -112,7 +112,7 @@ def _statement_for(name: str, user: Function) -> str | None:
                 return ast.get_source_segment(source, node)
     thing = user.__globals__[name]
     if inspect.ismodule(thing) and thing.__name__ in sys.modules:
-        return f"import {thing.__name__}" + f" as {name}" * (name != thing.__name__)
+        return f"import {name}" if name == thing.__name__ else f"import {thing.__name__} as {name}"
     return None
 
 

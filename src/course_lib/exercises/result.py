@@ -102,7 +102,7 @@ class Result:
         if not self._fresh:
             parts += error
         if example := self._shown_example:
-            evidence = _stack(_example_html(example) + error * self._fresh)
+            evidence = _stack(_example_html(example) + (error if self._fresh else []))
             if self.mistake or self._fresh:
                 parts.append(
                     f"<details><summary>{self._introduction[:-1]}</summary>{evidence}</details>"

@@ -54,14 +54,14 @@ def show(value: Any) -> str:
 
 def _show(value: Any) -> str:
     if isinstance(value, np.ndarray):
-        width = max((len(number(entry)) for entry in value.flat[:200]), default=0)
+        widest = max((len(number(entry)) for entry in value.flat[:200]), default=0)
         return np.array2string(
             value,
             max_line_width=100,
             separator=", ",
             threshold=96,
             edgeitems=3 if value.ndim < 3 else 2,
-            formatter={"all": lambda entry: number(entry).rjust(width * (value.ndim > 1))},
+            formatter={"all": lambda entry: number(entry).rjust(widest if value.ndim > 1 else 0)},
         )
     if isinstance(value, dict):
         entries = [f"{_show(k)}: {_show(v)}" for k, v in list(value.items())[: MAX_ENTRIES + 1]]
@@ -98,7 +98,7 @@ def point_at(found: Difference) -> str:
         result += str(list(index))
         want, got = want[index].item(), got[index].item()
         wrong = int(found.wrong.sum())
-        count = f"{wrong} of {found.wrong.size} entries differ{'s' * (wrong == 1)}. "
+        count = f"{wrong} of {found.wrong.size} entries {'differs' if wrong == 1 else 'differ'}. "
     elif not found.path and show(want) != show(got):
         return ""
     texts = (show(want), show(got)) if show(want) != show(got) else (repr(want), repr(got))

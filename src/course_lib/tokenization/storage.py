@@ -92,7 +92,9 @@ def blaming(source: PathLike) -> Iterator[None]:
     try:
         yield
     except (ValueError, RecursionError) as error:
-        cause = "it is cut short or is not JSON: " * isinstance(error, json.JSONDecodeError)
+        cause = str(error)
+        if isinstance(error, json.JSONDecodeError):
+            cause = f"it is cut short or is not JSON: {cause}"
         raise ValueError(
-            f"{source} is damaged ({cause}{error}); save, copy or download it again"
+            f"{source} is damaged ({cause}); save, copy or download it again"
         ) from None

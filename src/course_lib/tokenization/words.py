@@ -44,7 +44,8 @@ class WordLevel(Tokenizer):
     def _untrained(cls, special_tokens: Iterable[str], **tidying: bool) -> Self:
         """A tokenizer that has only its special tokens, ``[UNK]`` always among them."""
         special = [token.content for token in as_added_tokens(special_tokens)]
-        special += [UNKNOWN] * (UNKNOWN not in special)
+        if UNKNOWN not in special:
+            special.append(UNKNOWN)
         return cls(special, special, (), (), None, unknown=UNKNOWN, **tidying)
 
     def _normalise(self, text: str) -> str:
