@@ -148,6 +148,17 @@ def test_a_folders_table_is_read(bert_folder, prefix, dtype):
     assert vectors["dog"].tolist() == table[5].tolist()
 
 
+def test_a_table_that_numpy_can_hold_is_read_without_torch(bert_folder):
+    tensors = {TABLE_NAME: torch.ones(6, 2), "a": torch.ones(5, dtype=torch.bfloat16)}
+    save_file(tensors, bert_folder / "model.safetensors")
+    script = """if True:
+        import sys
+        from course_lib.embeddings import WordVectors
+        print(len(WordVectors.from_pretrained(sys.argv[1])), "torch" in sys.modules)"""
+    output = subprocess.check_output([sys.executable, "-c", script, bert_folder], text=True)
+    assert output.split() == ["6", "False"]
+
+
 @pytest.mark.parametrize(
     ("tensors", "message"),
     [

@@ -1,7 +1,6 @@
 """Word vectors: random, learned from text, or read from BERT, and which of them lie close."""
 
 import difflib
-import json
 from collections.abc import Iterable, Iterator
 from typing import Self
 
@@ -193,9 +192,6 @@ def _read_table(path: PathLike) -> np.ndarray:
 
 
 def _read_bfloat16(path: PathLike, name: str) -> np.ndarray:
-    """NumPy has no bfloat16, so read the bits: they are the upper half of a float32's."""
-    with open(path, "rb") as file:
-        entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
-        start, stop = entry["data_offsets"]
-        bits = np.fromfile(file, "<u2", count=(stop - start) // 2, offset=start)
-    return (bits.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+    """NumPy has no bfloat16, so for such a file alone safetensors imports torch."""
+    with safe_open(path, framework="pt") as file:
+        return file.get_tensor(name).float().numpy()
