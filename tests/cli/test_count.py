@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import os
@@ -86,10 +87,37 @@ def test_csv_adds_up_and_keeps_a_file_name_as_text(tmp_path, monkeypatch):
     assert rows[0]["formula"] == "12*N*d^2 + V*d + P*d + 13*N*d + 2*d"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
-def test_any_encoding_and_line_ending_in_a_file_or_a_folder(tmp_path, encoding):
-    (tmp_path / "config.json").write_bytes(CONFIG.replace("\n", "\r\n").encode(encoding))
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_any_encoding_and_line_ending_in_a_file_or_a_folder(tmp_path, mark, encoding):
+    (tmp_path / "config.json").write_bytes((mark + CONFIG).replace("\n", "\r\n").encode(encoding))
     assert data(tmp_path)["total"] == data(tmp_path / "config.json")["total"] == 124_439_808
+
+
+def test_a_gzipped_config(tmp_path):
+    (tmp_path / "config.json.gz").write_bytes(gzip.compress(CONFIG.encode()))
+    assert data(tmp_path / "config.json.gz")["total"] == 124_439_808
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_fault_is_placed_as_an_editor_shows_it(tmp_path, ending, encoding):
+    (tmp_path / "bad.json").write_bytes(ending.join(["{", '"a": 1,', '"é" 2}']).encode(encoding))
+    assert "line 3, column 5" in refusal(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{\n"name": "café"}'.encode("cp1252"), "not Unicode text (byte 0xe9 on line 2)"),
+        (CONFIG.encode("utf-16")[:-1], "not Unicode text"),
+        ("\n".encode("utf-16"), "it is empty"),
+        (bytes(64), "is binary"),
+    ],
+)
+def test_bytes_that_are_no_text_get_their_own_cause(tmp_path, content, cause):
+    (tmp_path / "bad.json").write_bytes(content)
+    assert cause in refusal(tmp_path / "bad.json")
 
 
 BAD_FILES = {
@@ -154,12 +182,16 @@ def test_a_hub_name():
     assert data(hub.BERT)["total"] == 109_514_298
 
 
-def test_the_process_stays_lean_and_writes_to_any_terminal():
+def test_the_process_stays_lean_and_writes_to_any_terminal(tmp_path):
+    (tmp_path / "config.json").write_text(CONFIG)
     script = """if True:
         import sys
         from course_lib.cli import main
-        main(["count", "base"], standalone_mode=False)
-        print(sorted({"numpy", "torch", "matplotlib", "huggingface_hub"} & set(sys.modules)))"""
+        for source in sys.argv[1:]:
+            main(["count", source], standalone_mode=False)
+        heavy = {"bs4", "numpy", "torch", "matplotlib", "huggingface_hub"}
+        print(sorted(heavy & set(sys.modules)))"""
+    command = [sys.executable, "-c", script, "base", tmp_path, tmp_path / "config.json"]
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
-    output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    output = subprocess.check_output(command, env=environment, text=True)
     assert "4*d^2 + 4*d" in output and output.endswith("[]\n")

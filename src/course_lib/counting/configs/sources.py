@@ -25,7 +25,7 @@ def find_preset(source: str) -> str | None:
 def read_config(source: str) -> dict[str, Any]:
     """The contents of a ``config.json``: this file, the one in this folder, or the hub's."""
     if not os.path.isdir(source) and (os.path.exists(source) or source.lower().endswith(".json")):
-        return parse(files.read_text(source, MAX_BYTES), source)
+        return parse(files.read_bytes(source, MAX_BYTES), source)
     try:
         path = hub.fetch(source, "config.json")
     except hub.HubError as error:
@@ -33,31 +33,44 @@ def read_config(source: str) -> dict[str, Any]:
         if close is None:
             raise
         raise type(error)(f"{error}; or did you mean the preset {close}?") from None
-    return parse(files.read_text(path, MAX_BYTES), f"config.json of {source}")
+    return parse(files.read_bytes(path, MAX_BYTES), f"config.json of {source}")
 
 
-def parse(text: str, name: str) -> dict[str, Any]:
-    if sum(map(text.count, ",[{")) > MAX_ENTRIES:
+def parse(data: bytes, name: str) -> dict[str, Any]:
+    """``json`` finds the encoding itself; ``files.read_text`` would double the command's time."""
+    if sum(map(data.count, b",[{")) > MAX_ENTRIES:
         raise ValueError(
             f"{name} has too many entries or levels for a config; is it the right file?"
         )
     try:
-        config = json.loads(text)
+        config = json.loads(data)
     except RecursionError:
         raise ValueError(
             f"{name} is nested too deeply for a config; is it the right file?"
         ) from None
-    except json.JSONDecodeError as error:
-        where = f"{error.msg}, line {error.lineno}, column {error.colno}"
+    except UnicodeDecodeError as error:
+        byte, line = error.object[error.start], error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(
-            f"{name} is not valid JSON ({where if text.strip() else 'it is empty'}); "
-            "mend it, or fetch it again"
+            f"{name} is not Unicode text (byte 0x{byte:02x} on line {line}); save it as UTF-8"
+        ) from None
+    except json.JSONDecodeError as error:
+        if "\0" in error.doc[:200]:
+            raise ValueError(f"{name} is binary, not JSON; is it the right file?") from None
+        raise ValueError(
+            f"{name} is not valid JSON ({_fault(error)}); mend it, or fetch it again"
         ) from None
     except ValueError:
         raise ValueError(f"{name} holds a number with thousands of digits; mend it") from None
     if not isinstance(config, dict):
         raise ValueError(f"{name} is not a JSON object of keys and values; is it the right file?")
     return config
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "it is empty"
+    lines = re.split(r"\r\n?|\n", error.doc[: error.pos])  # error.lineno overlooks a lone CR.
+    return f"{error.msg}, line {len(lines)}, column {len(lines[-1]) + 1}"
 
 
 def closest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
