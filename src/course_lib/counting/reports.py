@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from course_lib.counting.columns import columns
+from course_lib.columns import columns
 from course_lib.counting.configs.settings import show
 from course_lib.counting.cost import Costs, costs
 from course_lib.counting.models import Count
@@ -87,8 +87,8 @@ def as_text(model: Count, cost: Costs, depth: int | None = None) -> str:
     sections = [
         headline,
         model.text(depth),
-        "Where:\n" + textwrap.indent(columns(symbols, left=2), "  "),
-        f"For {_batch(cost)}:\n" + textwrap.indent(columns(lines, left=3), "  "),
+        "Where:\n" + textwrap.indent(columns(symbols, left=(0, 1)), "  "),
+        f"For {_batch(cost)}:\n" + textwrap.indent(columns(lines, left=(0, 1, 2)), "  "),
         "\n".join(f"Note: {note}" for note in notes(model, cost)),
     ]
     return "\n\n".join(filter(None, sections))

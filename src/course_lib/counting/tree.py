@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from course_lib.counting.columns import columns
+from course_lib.columns import columns
 from course_lib.counting.sizes import Size, as_size
 
 KINDS = ("embedding", "positions", "attention", "cross-attention", "feed-forward", "norm", "output")
@@ -96,7 +96,7 @@ class Part:
             lines.append([row.label, short_formula(part), f"{part.total:,}", in_all, share])
         if all(line[2] == line[3] for line in lines[1:]):
             lines = [line[:3] + line[4:] for line in lines]
-        return columns(lines, left=2)
+        return columns(lines, left=(0, 1))
 
     def __getitem__(self, path: str) -> "Part":
         name, _, rest = path.partition("/")
