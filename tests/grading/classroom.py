@@ -9,9 +9,8 @@ from pathlib import Path
 
 from course_lib.grading import sample
 from course_lib.grading.authoring.assignment import load
-from course_lib.grading.authoring.releasing import notebook_json
 from course_lib.grading.sample.text import RIGHT
-from course_lib.grading.submissions.notebooks import Cell
+from course_lib.grading.submissions.notebooks import Cell, notebook_json
 
 FULL = {"tempered_softmax": "4", "window_mask": "3", "n_scores": "1"}
 TIGHT = """

@@ -5,12 +5,11 @@ import zipfile
 import pytest
 from grading.classroom import cells, hand_in, notebook, task, zipped
 
-from course_lib.grading.authoring.releasing import notebook_json
 from course_lib.grading.sample.text import RIGHT
 from course_lib.grading.submissions import intake, notebooks
 from course_lib.grading.submissions.choosing import choose
 from course_lib.grading.submissions.intake import submissions_in
-from course_lib.grading.submissions.notebooks import Cell
+from course_lib.grading.submissions.notebooks import Cell, notebook_json
 from course_lib.grading.submissions.written import find_answers
 
 CANVAS = {

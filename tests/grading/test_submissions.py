@@ -19,9 +19,8 @@ from grading.classroom import (
 from nbconvert import PythonExporter
 
 from course_lib.grading import grade
-from course_lib.grading.authoring.releasing import notebook_json
 from course_lib.grading.sample.text import RIGHT, WRONG
-from course_lib.grading.submissions.notebooks import Cell
+from course_lib.grading.submissions.notebooks import Cell, notebook_json
 
 SOFTMAX, WINDOW = RIGHT["tempered_softmax"], RIGHT["window_mask"]
 WRONG_SOFTMAX = WRONG["tempered_softmax"][0]

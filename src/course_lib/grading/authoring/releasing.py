@@ -1,9 +1,6 @@
 """Making the student's notebook, once the assignment has been shown to work."""
 
-import json
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from course_lib.exercises.running import run, state
 from course_lib.files import PathLike, replacing, write_text
@@ -14,7 +11,7 @@ from course_lib.grading.running.attempt import Attempt, check_solutions
 from course_lib.grading.running.sandbox.launching import launchers
 from course_lib.grading.running.sandbox.session import SandboxError
 from course_lib.grading.running.scoring import Scorer
-from course_lib.grading.submissions.notebooks import Cell
+from course_lib.grading.submissions.notebooks import notebook_json
 
 
 def release(assignment: PathLike, out: PathLike, target: str | None = None) -> Path:
@@ -45,29 +42,6 @@ def release(assignment: PathLike, out: PathLike, target: str | None = None) -> P
             scratch.write_bytes(content)
     write_text(folder / f"{name}.ipynb", text)
     return folder / f"{name}.ipynb"
-
-
-def notebook_json(cells: Iterable[Cell], metadata: Mapping[str, dict[str, Any]]) -> str:
-    """A notebook made from sources alone, so that no old output or metadata can come along."""
-    notebook = {
-        "cells": [
-            {
-                "cell_type": cell.kind,
-                "id": cell.id,
-                "metadata": metadata.get(cell.id, {}),
-                "source": cell.source.splitlines(keepends=True),
-                **({"execution_count": None, "outputs": []} if cell.kind == "code" else {}),
-            }
-            for cell in cells
-        ],
-        "metadata": {
-            "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
-            "language_info": {"name": "python"},
-        },
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
-    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
 def _verify(task: Assignment) -> None:

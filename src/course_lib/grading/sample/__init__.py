@@ -8,11 +8,10 @@ from pathlib import Path
 
 from course_lib.files import read_text, replacing, write_text
 from course_lib.grading.authoring.assignment import Assignment, load
-from course_lib.grading.authoring.releasing import notebook_json
 from course_lib.grading.marking.sheets import to_csv
 from course_lib.grading.sample.text import CELLS, RIGHT, TITLE, WRONG
 from course_lib.grading.submissions import written
-from course_lib.grading.submissions.notebooks import Cell
+from course_lib.grading.submissions.notebooks import Cell, notebook_json
 
 __all__: list[str] = []
 

@@ -1,10 +1,13 @@
-"""Reading the cells of a notebook or of its ``.py`` export, whatever state its metadata is in."""
+"""The cells of a notebook or of its ``.py`` export, whatever state its metadata is in."""
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from course_lib.files import decode
+from course_lib.grading.submissions.pictures import pictures_in
 
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 1_000_000
@@ -20,6 +23,26 @@ class Cell:
     source: str
     id: str = ""
     tags: tuple[str, ...] = ()
+    pictures: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """What was pasted into it or plotted by it, as data addresses by name."""
+
+
+def notebook_json(cells: Iterable[Cell], metadata: Mapping[str, dict[str, Any]]) -> str:
+    """A notebook made from sources alone, so that no old output or metadata can come along."""
+    from nbformat import v4  # Slow to import, and grading never needs it.
+
+    new = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
+    notebook = v4.new_notebook(
+        metadata={
+            "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+            "language_info": {"name": "python"},
+        }
+    )
+    for cell in cells:
+        made = new.get(cell.kind, v4.new_markdown_cell)(cell.source)
+        made.update(id=cell.id, metadata=metadata.get(cell.id, {}))
+        notebook.cells.append(made)
+    return v4.writes(notebook) + "\n"
 
 
 def read_cells(data: bytes, name: str) -> list[Cell]:
@@ -73,6 +96,7 @@ def _cell(cell: dict) -> Cell:
         source=re.sub(r"\r\n?", "\n", source),
         id=str(cell.get("id") or metadata.get("id") or ""),
         tags=tuple(map(str, tags)) if isinstance(tags, list) else (),
+        pictures=pictures_in(cell),
     )
 
 

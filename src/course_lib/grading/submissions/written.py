@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from course_lib.grading.marking.sheets import printable
 from course_lib.grading.submissions.notebooks import Cell
+from course_lib.grading.submissions.pictures import with_labels
 
 MAX_CHARACTERS = 10_000
 PLACEHOLDER = "*Write your answer here.*"
@@ -42,7 +43,7 @@ def find_answers(
     lines = [
         _Line(text, cell, i == 0 or script)
         for cell in cells
-        for i, text in enumerate(cell.source.strip().split("\n"))
+        for i, text in enumerate(with_labels(cell.source, cell.pictures).strip().split("\n"))
     ]
     labels = {}
     for i, line in enumerate(lines):
