@@ -5,6 +5,7 @@ import matplotlib
 import numpy as np
 import pytest
 import torch
+from figures.reading import Drawing, curves, in_line_with, level_with, lit, only_panel, scale, words
 
 from course_lib.figures import bars, heatmap, lines, model_map, show_source, table
 from course_lib.figures.style import INK
@@ -14,18 +15,29 @@ LABELS = {"x_label": "x", "y_label": "y", "alt": "a chart"}
 MARKUP = '<img src=x onerror="1"> $\\oops$'
 
 
-def test_charts_draw_the_numbers_they_are_given():
+def test_a_line_passes_through_the_numbers_given():
     curve = torch.tensor([3.0, 1.0, 2.0], requires_grad=True)
-    drawn = lines([1, 2, 4], {"one": curve}, **LABELS).figure.axes[0].lines[0]
-    assert drawn.get_xydata().tolist() == [[1, 3], [2, 1], [4, 2]]
+    axes = only_panel(lines([1, 2, 4], {"one": curve}, **LABELS))
+    assert curves(axes) == {"one": [[1, 3], [2, 1], [4, 2]]}
 
-    axes = bars({"a": 5, "b": 2}, x_label="x", alt="bars").figure.axes[0]
-    assert [bar.get_width() for bar in axes.patches] == [5, 2]
 
+def test_each_bar_has_its_name_its_length_and_its_number():
+    drawing = Drawing(bars({"a": 5, "b": 2}, x_label="x", alt="bars"))
+    assert drawing.bars() == {"a": 5, "b": 2}
+    numbers = {name.words: level_with(name, drawing.labels).words for name in drawing.y_ticks}
+    assert numbers == {"a": "5", "b": "2"}
+
+
+def test_each_number_of_a_heat_map_is_in_its_row_and_column():
     grid = [[0.5, -0.001, -2.0], [1.0, 0.0, -np.inf]]
-    axes = heatmap(grid, ["r", "s"], list("abc"), value_label="v", **LABELS).figure.axes[0]
-    assert [t.get_text() for t in axes.texts] == ["0.50", "0.00", "−2.00", "1.00", "0.00", "−∞"]
-    assert axes.images[0].get_clim() == (-2, 2)
+    drawing = Drawing(heatmap(grid, ["r", "s"], list("abc"), value_label="v", **LABELS))
+    cells = {
+        level_with(cell, drawing.y_ticks).words + in_line_with(cell, drawing.x_ticks).words: cell
+        for cell in drawing.labels
+    }
+    shown = words(cells[row + column] for row in "rs" for column in "abc")
+    assert shown == ["0.50", "0.00", "−2.00", "1.00", "0.00", "−∞"]
+    assert scale(drawing.axes) == (-2, 2)
 
 
 def test_a_picture_follows_the_theme_and_keeps_text_as_text():
@@ -35,6 +47,7 @@ def test_a_picture_follows_the_theme_and_keeps_text_as_text():
     assert "currentColor" in page and INK not in page and "<img" not in page
     svg = ElementTree.fromstring(page.replace("xlink:", "")).find("svg")
     assert svg.get("aria-label") == MARKUP
+    assert MARKUP in [group.get("data-words") for group in svg.iter("g")]
 
 
 def test_two_pictures_share_no_id_and_one_is_always_the_same():
@@ -46,8 +59,8 @@ def test_two_pictures_share_no_id_and_one_is_always_the_same():
 
 
 def test_the_map_lights_only_what_is_named():
-    lit = [t.get_text() for t in model_map("attention").figure.axes[0].texts if t.get_alpha() == 1]
-    assert lit == ["self-attention", "masked self-attention"]
+    boxes = Drawing(model_map("attention")).boxes
+    assert sorted(words(lit(boxes))) == ["masked self-attention", "self-attention"]
     with pytest.raises(ValueError, match="no 'atention'; choose from"):
         model_map("atention")
 

@@ -57,7 +57,10 @@ def inline_svg(picture: Picture) -> str:
     whole = buffer.getvalue()
     view_box = re.findall(r'viewBox="([^"]+)"', whole)[0]
     body = whole[whole.index("</metadata>") + len("</metadata>") :]
-    # Comments repeat the labels, and matplotlib's style rule would reach the whole page.
+    # Letters are drawn as shapes, under a comment that says what they spell. As an attribute, it
+    # lets a script find each line of text.
+    body = re.sub(r"<!-- (.*?) -->\s*<g", _named_group, body)
+    # Matplotlib's style rule would reach the whole page.
     body = re.sub(r"<!--.*?-->|<style.*?</style>", "", body, flags=re.DOTALL)
     body = re.sub(r"\s+", " ", body).replace(INK, "currentColor").replace(PAPER, PAGE_BACKGROUND)
     prefix = hashlib.sha256(body.encode()).hexdigest()[:6]
@@ -68,6 +71,10 @@ def inline_svg(picture: Picture) -> str:
         f'stroke-linejoin="round" style="display: block; margin: auto; width: 100%; height: auto; '
         f'max-width: {width}px">{body}'
     )
+
+
+def _named_group(comment: re.Match[str]) -> str:
+    return f'<g data-words="{html.escape(html.unescape(comment[1]))}"'
 
 
 def styled(draw: Callable[P, Picture]) -> Callable[P, Picture]:
