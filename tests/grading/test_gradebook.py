@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from course_lib.grading.marking.sheets import as_text, from_text, parse_number, read_sheet
-from course_lib.grading.reporting.gradebook import Entry, fill, read_gradebook
+from course_lib.grading.reporting.filling import fill
+from course_lib.grading.reporting.gradebook import read_gradebook
+from course_lib.grading.submissions.intake import Submission
 
 CANVAS = (
     'Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),"PS 1 (12)",Current Score\r\n'
@@ -27,12 +29,16 @@ MOODLE = (
 GERMAN = (
     "ID;Vollständiger Name;Status;Bewertung;Bestwertung;Bewertung kann geändert werden\r\n"
     "Teilnehmer/in71;Student 001;Abgegeben;{};10,00;Ja\r\n"
-    "Teilnehmer/in72;Student 002;Abgegeben;{};10,00;Ja\r\n"
+    "Teilnehmer/in72;Student 001;Abgegeben;{};10,00;Ja\r\n"
 )
 MOODLE_EXPORT = (
     '"First name","Last name","ID number","Email address","Assignment: PS 1 (Real)",Total\n'
     "Student,001,s1,s1@example.org,{},-\nStudent,002,s2,s2@example.org,{},-\n"
 )
+
+
+def entry(student, system, number, total, name=""):
+    return Submission(student, name, system, number), total
 
 
 def filled(tmp_path, content, entries, column=None, scale=False, points=10):
@@ -44,8 +50,9 @@ def filled(tmp_path, content, entries, column=None, scale=False, points=10):
 
 def two(system, first, second):
     if not system:
-        return [Entry(first, "", "", 7.5), Entry(second, "", "", 0)]
-    return [Entry("a", system, first, 7.5), Entry("b", system, second, 0)]
+        return [entry(first, "", "", 7.5), entry(second, "", "", 0)]
+    names = ("oneétudiant", "twostudent") if system == "canvas" else ("Student 001",) * 2
+    return [entry("a", system, first, 7.5, names[0]), entry("b", system, second, 0, names[1])]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
@@ -71,17 +78,18 @@ def test_marks_go_in_and_every_other_byte_stays(template, entries, mark, encodin
 
 def test_whoever_is_not_matched_is_listed_and_left_alone(tmp_path):
     entries = [
-        Entry("stranger", "canvas", "999", 9),
-        Entry("Four", "", "", 9),  # A name is not an identifier.
-        Entry("other system", "moodle", "101", 9),
-        Entry("s2", "", "", 9),
-        Entry("0043", "", "", 8),  # Two claims on one row.
-        Entry("excused", "canvas", "103", 9),
-        Entry("ungraded", "canvas", "104", None),
+        entry("stranger", "canvas", "999", 9),
+        entry("Four", "", "", 9),  # A name is not an identifier.
+        entry("other system", "moodle", "101", 9),
+        entry("s2", "", "", 9),
+        entry("0043", "", "", 8),  # Two claims on one row.
+        entry("excused", "canvas", "103", 9),
+        entry("ungraded", "canvas", "104", None),
     ]
     data, notes = filled(tmp_path, CANVAS.format("", ""), entries)
     assert data == CANVAS.format("", "").encode()
-    assert "not entered: stranger; Four; other system; s2; 0043." in notes
+    assert "not entered: stranger; Four; other system." in notes
+    assert "claim one row" in notes and "s2 and 0043" in notes
     assert all(words in notes for words in ("Étudiant (101)", "so: excused", "book: ungraded"))
 
 
@@ -104,6 +112,87 @@ def test_a_column_is_never_guessed_among_several(tmp_path):
         filled(tmp_path, export.format("", ""), entries)
     data, _ = filled(tmp_path, export.format("", ""), entries, column="homework")
     assert data == export.format("7.5", "0").encode()
+
+
+@pytest.mark.parametrize(
+    ("title", "differs"), [("Midterm", True), ("PS 11", True), ("PS 1.1", True), ("ps_1", False)]
+)
+def test_the_only_column_is_filled_with_a_warning_if_its_title_differs(title, differs, tmp_path):
+    export = f"Student,ID,{title} (400)\nOne Étudiant,101,{{}}\n"
+    arguments = tmp_path, export.format(""), two("canvas", "101", "102")
+    data, notes = filled(*arguments)
+    assert data == export.format("7.5").encode()
+    assert ("title differs" in notes) == differs
+    assert "title differs" not in filled(*arguments, column=title)[1]
+
+
+@pytest.mark.parametrize("column", ["ID", "Section", "Current Score"])
+def test_a_column_that_is_not_for_marks_is_refused(column, tmp_path):
+    with pytest.raises(ValueError, match="not for marks"):
+        filled(tmp_path, CANVAS.format("", ""), [], column=column)
+
+
+def worksheet(headings, rows):
+    lines = [f"Participant {n},{name},Submitted,{group},,10.00" for n, name, group in rows]
+    return "\n".join([headings, *lines])
+
+
+ENGLISH = "Identifier,Full name,Status,Group,Grade,Maximum Grade"
+FRENCH = "Identifiant,Nom complet,Statut,Groupe,Note,Note maximale"
+
+
+def marks_for(tmp_path, export, folders):
+    """Each row's grade when the first folder earns 1, the second 2, and so on."""
+    entries = [
+        entry(f"{name}_{number}", "moodle", str(number), total, name)
+        for total, (name, number) in enumerate(folders, start=1)
+    ]
+    data, notes = filled(tmp_path, export, entries)
+    return [row[-2] for row in csv.reader(data.decode().splitlines()[1:])], notes
+
+
+@pytest.mark.parametrize("headings", [ENGLISH, FRENCH])
+@pytest.mark.parametrize(
+    ("groups", "folders"),
+    [
+        (("Team Red", "Team Blue"), ("Team Red", "Team Blue")),
+        (("R&D: one_a", "टीम दो"), ("Ramp;D one a", "टीम दो")),
+        (("Lab 1.1", "Lab 11"), ("Lab 1.1", "Lab 11")),
+        (("Who?", "Default group"), ("Who_", "Default group")),
+    ],
+)
+def test_a_moodle_team_s_mark_goes_to_every_member(headings, groups, folders, tmp_path):
+    rows = [(n, f"Student {n}", groups[n > 6]) for n in (5, 6, 7, 8)] + [(9, "Student 9", "Other")]
+    marks, _ = marks_for(tmp_path, worksheet(headings, rows), zip(folders, (7, 8), strict=True))
+    assert marks == ["1", "1", "2", "2", ""]
+
+
+@pytest.mark.parametrize("headings", [ENGLISH, FRENCH, ENGLISH.replace("Group", "Other")])
+@pytest.mark.parametrize(
+    ("name", "entered"),
+    [
+        *[(name, True) for name in ("Étudiant Sept", "Sept Etudiant", "Participant")],
+        ("Red-Étudiant Sept", True),
+        *[(name, False) for name in ("Team Green", "Étudiant Huit", "Étudiant")],
+    ],
+)
+def test_a_folder_whose_name_contradicts_its_row_is_not_entered(headings, name, entered, tmp_path):
+    export = worksheet(headings, [(7, "Étudiant Sept", "Red"), (8, "Étudiant Huit", "Red")])
+    marks, notes = marks_for(tmp_path, export, [(name, 7)])
+    assert marks == ["1" if entered else "", ""]
+    assert ("not entered" in notes) != entered
+
+
+def test_two_groups_of_one_name_get_nothing(tmp_path):
+    export = worksheet(ENGLISH, [(7, "Student 7", "Red"), (8, "Student 8", "Red")])
+    assert marks_for(tmp_path, export, [("Red", 7), ("Red", 8)])[0] == ["", ""]
+
+
+def test_a_canvas_team_is_entered_for_one_user_and_a_classmate_s_name_for_nobody(tmp_path):
+    entries = [entry("t", "canvas", "101", 7.5, "team_1"), entry("x", "canvas", "102", 1, "three")]
+    data, notes = filled(tmp_path, CANVAS.format("", ""), entries)
+    assert data == CANVAS.format("7.5", "").encode()
+    assert "teammates" in notes and "so not entered: x." in notes
 
 
 @pytest.mark.parametrize(

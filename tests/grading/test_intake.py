@@ -4,11 +4,14 @@ import zipfile
 
 import pytest
 from grading.classroom import cells, hand_in, notebook, task, zipped
+from hypothesis import given
+from hypothesis import strategies as st
 
 from course_lib.grading.sample.text import RIGHT
 from course_lib.grading.submissions import intake, notebooks
 from course_lib.grading.submissions.choosing import choose
 from course_lib.grading.submissions.intake import submissions_in
+from course_lib.grading.submissions.naming import read_labels
 from course_lib.grading.submissions.notebooks import Cell, notebook_json
 from course_lib.grading.submissions.written import find_answers
 
@@ -21,8 +24,8 @@ CANVAS = {
 }
 
 
-def who(source):
-    with submissions_in(source) as found:
+def who(source, roster=None):
+    with submissions_in(source, roster=roster) as found:
         return {s.student: (s.system, s.system_id, s.late, len(s.files)) for s in found}
 
 
@@ -52,6 +55,43 @@ def test_a_moodle_download_in_folders_or_flat(joint, tmp_path):
         "Étudiant 001_71": ("moodle", "71", False, 1),
         "Étudiant 001_72": ("moodle", "72", False, 1),
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "roster", "user"),
+    [
+        ("team_1_1001_7001_a.ipynb", {}, "1001"),
+        ("team_1_1001_7001_2_positions.ipynb", {"1": "Student One"}, "1001"),
+        ("team_1_LATE_1001_7001_a.ipynb", {}, "1001"),
+        ("team_12_1001_text.html", {}, "1001"),
+        ("room_204_1001_7001_a.ipynb", {"1001": "Student One", "204": "Student Two"}, "1001"),
+        ("studentone_1001_7001_2_positions.ipynb", {}, "1001"),
+        ("studentone_1001_7001_20261226_a.ipynb", {}, "1001"),
+        ("studentone_12_7001_20261226_a.ipynb", {"12": "Student, One", "7001": "Two"}, "12"),
+        ("छात्रएक_1002_7002_a.ipynb", {}, "1002"),
+        ("นักเรียนหนึ่ง_LATE_1003_7003_a.ipynb", {}, "1003"),
+        ("دانش\u200cآموز_1004_7004_a.ipynb", {}, "1004"),
+    ],
+)
+def test_canvas_s_user_is_found_whatever_the_name(name, roster, user, tmp_path):
+    ((system, number, *_),) = who(hand_in(tmp_path, {name: "x"}), roster).values()
+    assert (system, number) == ("canvas", user)
+
+
+@given(st.text(st.characters(categories=["L", "M"]), min_size=1), st.integers(100, 10**7))
+def test_a_name_in_any_script_keeps_its_user(name, user):
+    file = f"{name}_{user}_{user + 5000}_4_counting.ipynb"
+    assert read_labels([file], {})[file].number == str(user)
+
+
+def test_a_whole_class_can_be_anonymous(tmp_path):
+    files = {f"anon_a{n}_900{n}_ps1.ipynb": "x" for n in range(4)}
+    assert list(who(hand_in(tmp_path, files))) == [f"anon_a{n}" for n in range(4)]
+
+
+def test_one_student_s_folder_out_of_a_download_is_still_theirs(tmp_path):
+    folder = hand_in(tmp_path / "Student 7_7_assignsubmission_file", {"ps1.ipynb": "x"})
+    assert who(folder) == {"Student 7_7": ("moodle", "7", False, 1)}
 
 
 @pytest.mark.parametrize("pattern", ["s{}_2026_01_ps1", "work_1_100{}_final"])

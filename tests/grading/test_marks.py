@@ -1,37 +1,12 @@
 """The instructor's marks are never lost."""
 
-import csv
-
 import pytest
-from grading.classroom import grades, hand_in, notebook, read_rows, task
+from grading.classroom import read_rows
+from grading.marking import ANSWERS, Q, save, type_in, update
 
-from course_lib.grading import batch, grade
-from course_lib.grading.marking.marks import update_marks
-from course_lib.grading.marking.overrides import read_overrides
 from course_lib.grading.store import Store
 
-Q = "why_subtract"
-ANSWERS = {("007", Q): "Ça s'annule: α;\n=1+1", ("20260000000012345", Q): "b", ("é", Q): "c"}
 TYPED = {"007": "1.5", "20260000000012345": "0", "é": "2"}
-
-
-def save(path, rows, encoding="utf-8", delimiter=","):
-    with open(path, "w", encoding=encoding, errors="replace", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), delimiter=delimiter)
-        writer.writeheader()
-        writer.writerows(rows)
-
-
-def update(out, answers=ANSWERS):
-    marks, problems = update_marks(Store(out), task(), answers)
-    return {student: mark.points for (student, _), mark in marks.items()}, " ".join(problems)
-
-
-def type_in(out, marks, **others):
-    rows = read_rows(out / "marks.csv")
-    save(
-        out / "marks.csv", [r | others | {"mark": marks.get(r["student"], r["mark"])} for r in rows]
-    )
 
 
 @pytest.fixture
@@ -116,19 +91,47 @@ def test_marks_outlast_the_loss_of(out, loss):
     assert update(out) == (POINTS, "")
 
 
-def test_an_old_copy_saved_over_the_sheet_is_noticed_and_the_marks_are_in_a_backup(out):
+def backed_up(out):
+    return [[row["mark"] for row in read_rows(path)] for path in out.glob("backups/marks*.csv")]
+
+
+def test_a_mark_cleared_on_purpose_goes_with_a_warning_and_a_backup(out):
     update(out)
-    type_in(out, dict.fromkeys(TYPED, ""))
-    assert "now blank" in update(out)[1]
-    backups = [[row["mark"] for row in read_rows(path)] for path in (out / "backups").iterdir()]
-    assert list(TYPED.values()) in backups
+    type_in(out, {"é": ""})
+    points, problems = update(out)
+    assert points == POINTS | {"é": None}
+    assert "now blank" in problems and "é (why_subtract: mark blank here, 2 before)" in problems
+    assert list(TYPED.values()) in backed_up(out)
 
 
-def test_two_rows_that_disagree_are_both_kept_and_neither_counts(out):
+def test_two_rows_that_disagree_are_both_shown_and_neither_counts(out):
     rows = read_rows(out / "marks.csv")
     save(out / "marks.csv", [*rows, rows[0] | {"mark": "1"}])
-    assert update(out)[0] == POINTS | {"007": None}
-    assert [row["mark"] for row in read_rows(out / "marks.csv")][:2] == ["1.5", "1"]
+    for _ in range(2):
+        assert update(out)[0] == POINTS | {"007": None}
+    shown = read_rows(out / "marks.csv")[0]["markers disagree"]
+    assert shown == "1.5 in marks.csv, 1 in marks.csv (row 2 for it)"
+
+
+def test_a_sheet_saved_while_it_is_read_is_not_written_over(out, monkeypatch):
+    write = Store.write
+
+    def save_first(store, *arguments, **options):
+        type_in(out, {"é": "1"})
+        return write(store, *arguments, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(ValueError, match="grade again"):
+        patch.setattr(Store, "write", save_first)
+        update(out)
+    assert update(out)[0] == POINTS | {"é": 1}
+
+
+def test_a_comment_outlasts_a_code_page_that_cannot_spell_it(out):
+    type_in(out, {}, comment="बहुत अच्छा, très")
+    update(out)
+    save(out / "marks.csv", read_rows(out / "marks.csv"), "cp1252")
+    assert update(out) == (POINTS, "")
+    assert read_rows(out / "marks.csv")[0]["comment"] == "बहुत अच्छा, très"
 
 
 @pytest.mark.parametrize(
@@ -149,75 +152,6 @@ def test_a_sheet_that_cannot_be_trusted_is_refused_and_left_as_it_is(out, old, n
 
 
 def test_newer_state_is_refused(out):
-    (out / ".state" / "marks.json").write_text('{"format": 2}')
-    with pytest.raises(ValueError, match="format 2"):
+    (out / ".state" / "marks.json").write_text('{"format": 3}')
+    with pytest.raises(ValueError, match="format 3"):
         update(out)
-
-
-def test_overrides_are_read_as_excel_saves_them_and_never_rewritten(tmp_path):
-    lines = ["Student;Question;Mark;Comment", "7;N_scores;0,5;Déjà vu", "é;total;11;", "x;total;1;"]
-    lines += ["é;nothing;1;", "é;n_scores;2;", "007;n_scores;1;"]
-    content = "\r\n".join(lines).encode("cp1252")
-    (tmp_path / "overrides.csv").write_bytes(content)
-    for _ in range(2):
-        found, problems = read_overrides(Store(tmp_path), task(), ["007", "é"])
-        assert {place: (mark.points, mark.comment) for place, mark in found.items()} == {
-            ("007", "n_scores"): (0.5, "Déjà vu"),
-            ("é", "total"): (11, ""),
-        }
-        assert [problem.split(", ")[1] for problem in problems] == [
-            f"line {n}" for n in (4, 5, 6, 7)
-        ]
-        assert (tmp_path / "overrides.csv").read_bytes() == content
-        (tmp_path / "overrides.csv").unlink()
-
-
-def test_a_term_of_regrading(assignment, tmp_path, monkeypatch):
-    work, out = tmp_path / "in", tmp_path / "out"
-    hand_in(work, {f"{name}.ipynb": notebook() for name in "abc"} | {"d.pdf": "%PDF"})
-    first = grade(assignment, work, out)
-    assert (first.graded, first.unchanged, first.not_graded, first.to_mark) == (3, 0, 1, 3)
-
-    type_in(out, {"a": "2", "b": "1.5", "c": "1"}, comment="See me")
-    with open(out / "overrides.csv", "a") as file:
-        file.write("b,n_scores,0.5,Late\nd,total,6,Marked from the PDF\n")
-    (out / "grades.csv").write_text("edited by hand")
-    hand_in(work, {"a.ipynb": notebook(n_scores="n_scores = 0", why_subtract="New")})
-    (work / "c.ipynb").unlink()
-    sheet = (out / "marks.csv").read_bytes()
-
-    def interrupt(*arguments):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(batch, "choose", interrupt)
-        grade(assignment, work, out)
-    assert (out / "marks.csv").read_bytes() == sheet
-
-    second = grade(assignment, work, out)
-    assert (second.graded, second.unchanged, second.to_mark) == (2, 1, 0)
-    assert {s: (r["status"], r["auto_total"], r["total"]) for s, r in grades(out).items()} == {
-        "a": ("graded", "7", "9"),
-        "b": ("graded", "8", "9"),
-        "c": ("missing", "", ""),
-        "d": ("unreadable", "", "6"),
-    }
-    assert any("changed since" in w and "a (why_subtract)" in w for w in second.warnings)
-    assert next((out / "backups").glob("grades-*")).read_text() == "edited by hand"
-    assert "See me" in (out / "feedback" / "b.html").read_text("utf-8")
-    assert read_rows(out / "marks.csv")[2]["mark"] == "1"
-
-
-def test_changed_checks_regrade_everyone(assignment, tmp_path):
-    own = hand_in(tmp_path / "ps1", {p.name: p.read_bytes() for p in assignment.iterdir()})
-    work = hand_in(tmp_path / "in", {"a.ipynb": notebook()})
-    grade(own, work, tmp_path / "out")
-    checks = (own / "checks.py").read_text()
-    (own / "checks.py").write_text(checks.replace("SCORES, points=1", "SCORES, points=5"))
-    assert grade(own, work, tmp_path / "out").unchanged == 0
-    assert grades(tmp_path / "out")["a"]["auto_total"] == "12"
-
-
-def test_marks_saved_as_a_workbook_are_not_passed_over_in_silence(tmp_path):
-    (tmp_path / "marks.xlsx").touch()
-    assert "save your marks as CSV" in update(tmp_path)[1]

@@ -1,41 +1,30 @@
-"""The sheet of written answers.
-
-It is rewritten on each run, with every cell that the instructor typed carried over as typed.
-"""
+"""The marks for written answers: read from every marker's sheet, and merged in ``marks.csv``."""
 
 import codecs
-import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 
 from course_lib.grading.authoring.assignment import Assignment
+from course_lib.grading.marking.finding import FORMAT_HEADING, Names, Place, sheets_named
+from course_lib.grading.marking.history import COMMENT, MARK, MARKS, Edit, History
+from course_lib.grading.marking.rows import COLUMNS, DISAGREEMENT, Typed, read_marks, row_key
 from course_lib.grading.marking.sheets import (
-    Row,
-    Sheet,
     as_text,
     format_number,
-    from_text,
-    heading,
-    identifier,
     parse_number,
     printable,
-    read_sheet,
     to_csv,
 )
-from course_lib.grading.store import FORMAT_HEADING, Store, check_format, digest
+from course_lib.grading.store import Store, digest
 
-MARKS = "marks.csv"
 NO_ANSWER = "(no answer found)"
-_COLUMNS = (
-    *("student", "question", "answer", "rubric", "model answer", "out of"),
-    *("mark", "comment", "changed", "key"),
-)
+NOT_READ = "A sheet was NOT READ"
 _CHANGED = "The answer has changed since it was marked. Mark it again, or clear this cell. It was: "
+_UNKNOWN = "unknown"  # The id of an earlier answer, of which a sheet kept only the text.
 
-Place = tuple[str, str]
-"""A student and a question."""
+Problems = defaultdict[tuple[str, str], list[str]]
+"""Who is concerned, by file and by what is the matter."""
 
 
 @dataclass(frozen=True)
@@ -45,179 +34,174 @@ class Mark:
     changed: bool = False
 
 
-@dataclass
-class _Line:
-    student: str
-    question: str
-    answer: str = ""
-    mark: str = ""
-    comment: str = ""
-    changed: str = ""
-    key: str = ""
-    extra: dict[str, str] = field(default_factory=dict)
-    """Columns that the instructor added."""
-
-    @property
-    def worked_on(self) -> bool:
-        return bool("".join([self.mark, self.comment, *self.extra.values()]).strip())
-
-
-def _row_key(place: Place) -> str:
-    """Spreadsheets turn 007 into 7 and long ids into 1.2E+15, but they leave this alone."""
-    return "k" + digest(*place)[:12]
-
-
-def open_sheet(path: Path) -> Sheet | None:
-    """A sheet of marks, if it is there. Refuses one that cannot be read without guessing."""
-    if not path.exists():
-        return None
-    sheet = read_sheet(path, ("student", "question", "mark"))
-    check_format(sheet)
-    for name in ("student", "question", "mark"):
-        if [heading(cell) for cell in sheet.header.cells].count(name) != 1:
-            raise ValueError(
-                f"{path} needs one column headed {name!r}; mend its first row, "
-                "or delete it to get back the one from the last run"
-            )
-    width, mark = len(sheet.header.cells), sheet.column("mark") or 0
-    for row in sheet.rows:
-        split = row[mark].strip().isdecimal() and row[mark + 1].isdecimal()
-        if len(row.cells) > width and split and sheet.separator == ",":
-            raise ValueError(
-                f"{path}, line {row.line}, has a cell too many; "
-                f"write {row[mark]}.{row[mark + 1]} for {row[mark]},{row[mark + 1]}"
-            )
-    return sheet
-
-
-def cell_of(sheet: Sheet, row: Row, name: str) -> str:
-    column = sheet.column(name)
-    return "" if column is None else from_text(row[column])
-
-
-def look_up(cell: str, students: Collection[str]) -> str | None:
-    """The one student that a cell names, allowing for case and for dropped leading zeros."""
-    if cell in students:
-        return cell
-
-    def plain(text: str) -> str:
-        return re.sub(r"^0+(?=\d+$)", "", identifier(text))
-
-    found = [student for student in students if plain(student) == plain(cell)]
-    return found[0] if len(found) == 1 else None
-
-
-def _line(sheet: Sheet, row: Row) -> _Line:
-    names = ("student", "question", "answer", "mark", "comment", "changed", "key")
-    line = _Line("", "")
-    vars(line).update({name: cell_of(sheet, row, name) for name in names})
-    line.question, line.key = line.question.strip().lower(), line.key.strip().lower()
-    for i, cell in enumerate(row.cells):
-        title = heading(sheet.header[i])
-        if cell and (title not in _COLUMNS or sheet.column(title) != i):
-            is_own = title not in ("", FORMAT_HEADING, *_COLUMNS) and sheet.column(title) == i
-            line.extra[sheet.header[i] if is_own else f"column {i + 1}"] = cell
-    return line
-
-
-def _lines_of(sheet: Sheet, places: Collection[Place]) -> dict[Place, list[_Line]]:
-    keys, students = {_row_key(p): p for p in places}, {student for student, _ in places}
-    lines = defaultdict(list)
-    for row in sheet.rows:
-        if len(row.cells) <= (sheet.column("mark") or 0):
-            continue  # Cut short before its mark, so the mark was not cleared on purpose.
-        line = _line(sheet, row)
-        place = keys.get(line.key.partition("-")[0])
-        if place is None:
-            place = (look_up(line.student, students) or line.student, line.question)
-        elif (line.student, line.question) in places and (
-            line.question != place[1] or not look_up(line.student, [place[0]])
-        ):
-            raise ValueError(
-                f"{sheet.path}, line {row.line}: the key is for {place[0]} ({place[1]}), and not "
-                "for this row; if some columns were sorted without the rest, undo that"
-            )
-        line.student, line.question = place
-        lines[place].append(line)
-    return lines
-
-
 def update_marks(
-    store: Store, assignment: Assignment, answers: Mapping[Place, str]
+    store: Store, assignment: Assignment, answers: Mapping[Place, str], renamed: Mapping[str, str]
 ) -> tuple[dict[Place, Mark], list[str]]:
-    """Bring the sheet up to date with ``answers``; return its marks, and what needs attention."""
-    sheet = open_sheet(store.out / MARKS)
-    saved = [_Line(**line) for line in store.load("marks").get("lines", [])]
-    before = {(line.student, line.question): line for line in saved}
-    typed = _lines_of(sheet, {*answers, *before}) if sheet else {}
+    """Take in every sheet and rewrite ``marks.csv``; return the marks, and what needs attention."""
+    histories = {
+        (renamed.get(student, student), question): history
+        for (student, question), history in load_histories(store).items()
+    }
+    places = {*answers, *histories}
+    names = Names((student for student, _ in places), renamed)
+    rows: list[Typed] = []
+    unread, content, separator = [], None, ","
+    # Ours comes first, or it would seem to lack what the others bring in this very run.
+    for path in sorted(sheets_named(store.out, "marks"), key=lambda path: path.name != MARKS):
+        try:
+            data, its_separator, typed = read_marks(path, places, names)
+        except ValueError as error:
+            if path.name == MARKS:
+                raise
+            unread.append(printable(f"{NOT_READ}, so its new marks do not count: {error}."))
+            continue
+        if not store.is_as_written(path.name, data):
+            store.back_up(path, data)
+        if path.name == MARKS:
+            content, separator = data, its_separator
+        rows += typed
+    problems: Problems = defaultdict(list)
+    present = {row.sheet for row in rows}
+    for row in rows:
+        history = histories.setdefault(row.place, History())
+        _take(history, row, answers.get(row.place), present, problems)
+
+    marks = {}
     order = {name: i for i, name in enumerate(assignment.written)}
-    kept, marks, problems = [], {}, defaultdict(list)
-    for place in sorted({*answers, *before, *typed}, key=lambda p: (order.get(p[1], 1e9), p)):
-        old, label = before.get(place), printable(f"{place[0]} ({place[1]})")
-        lines = typed.get(place) or [old or _Line(*place)]
-        lines = [line for line in lines if line.worked_on] or lines[:1]
-        if old and old.mark.strip() and not any(line.mark.strip() for line in lines):
-            problems["Marked before but now blank (earlier sheets are in backups/)"].append(label)
+    for place in sorted({*answers, *histories}, key=lambda p: (order.get(p[1], len(order)), p)):
+        history = histories.setdefault(place, History())
+        problem, details = "", ""
         if place in answers:
-            for line in lines:
-                _refresh(line, old, answers[place])
-            maximum = assignment.written[place[1]].points
-            marks[place], problem = _mark(lines, maximum)
-            problems[problem].append(label)
-        elif lines[0].worked_on:
+            history.answers.pop(_id(answers[place]), None)
+            history.answers[_id(answers[place])] = answers[place]
+            marks[place], problem = _mark(history, assignment.written[place[1]].points)
+            details = history.disagreement
+        elif history.columns:
             marks[place] = Mark(None)
-            problems["Marks kept, but not counted, as there is no such answer now"].append(label)
-        kept += lines if place in marks else []
-    if assignment.written or sheet:
-        _write(store, assignment, kept, sheet.separator if sheet else ",")
-    problems.pop("", None)
-    for other in ("marks.xlsx", "marks.ods", "marks.numbers"):
-        if (store.out / other).exists() and any(mark.points is None for mark in marks.values()):
-            problems["Only this file is read, so save your marks as CSV over it from"].append(other)
-    return marks, [f"{MARKS}: {what}: {'; '.join(who)}." for what, who in problems.items()]
+            problem = "Marks kept, but not counted, as there is no such answer now"
+        if problem:
+            problems[MARKS, problem].append(_label(place, details))
+    # Saved first: if the sheet cannot be replaced, reading it again changes nothing.
+    saved = [[*place, asdict(h)] for place, h in histories.items() if h.edits or place in marks]
+    store.save("marks", {"histories": saved})
+    if assignment.written or content:
+        sheet = _sheet(assignment, {place: histories[place] for place in marks}, separator)
+        store.write(MARKS, sheet, as_read=content)
+    listed = [f"{file}: {what}: {'; '.join(who)}." for (file, what), who in problems.items()]
+    return marks, unread + listed
 
 
-def _refresh(line: _Line, old: _Line | None, answer: str) -> None:
-    key = f"{_row_key((line.student, line.question))}-{digest(answer)[:8]}"
-    shown = line.key or (old.key if old else key)
-    marked_again = old and old.changed and parse_number(old.mark) != parse_number(line.mark)
-    if marked_again or not line.mark.strip():
-        line.changed = ""
-    if line.mark.strip() and shown != key and not line.changed.strip():
-        line.changed = _CHANGED + (old.answer if old and old.key == shown else line.answer)
-    line.answer, line.key = answer or NO_ANSWER, key
+def load_histories(store: Store) -> dict[Place, History]:
+    saved, histories = store.load("marks"), {}
+    for student, question, facts in saved.get("histories", ()):
+        edits = [Edit(**edit) for edit in facts.pop("edits")]
+        histories[student, question] = History(edits, **facts)
+    for line in saved.get("lines", ()):  # Format 1 kept the rows of marks.csv, and no more.
+        place = line["student"], line["question"]
+        sheet = f"{MARKS} (row 2 for it)" if place in histories else MARKS
+        history = histories.setdefault(place, History())
+        cells = {MARK: line["mark"], COMMENT: line["comment"], **line["extra"]}
+        history.edits += [Edit(c, text.strip(), sheet) for c, text in cells.items() if text.strip()]
+        history.marked = version = line["key"].partition("-")[2]
+        if line["changed"].strip():
+            history.marked = _UNKNOWN
+            history.answers[_UNKNOWN] = line["changed"].removeprefix(_CHANGED)
+        history.answers[version] = "" if line["answer"] == NO_ANSWER else line["answer"]
+    return histories
 
 
-def _mark(lines: list[_Line], maximum: float) -> tuple[Mark, str]:
-    given = [line for line in lines if line.mark.strip()]
-    comment = " ".join(dict.fromkeys(line.comment.strip() for line in lines)).strip()
-    values = {parse_number(line.mark) for line in given}
-    if len(values) > 1:
-        return Mark(None, comment), "Not counted, as two rows give different marks"
-    points = values.pop() if values else None
-    if given and (points is None or not 0 <= points <= maximum):
-        return Mark(
-            None, comment
-        ), f"Not counted, as the mark is not a number from 0 to {maximum:g}"
-    changed = any(line.changed.strip() for line in given)
-    problem = "The answer has changed since you marked it, and the old mark counts until you look"
-    return Mark(points, comment, changed), problem * changed
+def _id(answer: str) -> str:
+    return digest(answer)[:8]
 
 
-def _write(store: Store, assignment: Assignment, lines: list[_Line], separator: str) -> None:
-    extra = list(dict.fromkeys(title for line in lines for title in line.extra))
-    rows = [[*_COLUMNS, *extra, FORMAT_HEADING]]
-    for line in lines:
-        question = assignment.written.get(line.question)
-        rubric = (
-            "\n".join(f"[{n:g}] {text}" for text, n in question.rubric.items()) if question else ""
+def _label(place: Place, details: str = "") -> str:
+    return printable(f"{place[0]} ({place[1]}{': ' if details else ''}{details})")
+
+
+def _short(text: str) -> str:
+    return repr(text if len(text) <= 40 else f"{text[:40]}...")
+
+
+def _take(
+    history: History, row: Typed, answer: str | None, present: set[str], problems: Problems
+) -> None:
+    seen, first = history.seen_by(row.stamp), not history.standing(MARK)
+    mark_before, notices = history.cell(MARK), defaultdict(list)
+    for column, value in row.cells.items():
+        was = history.cell(column) or (history.disagreement if column == MARK else "")
+        if notice := history.take(row.sheet, column, value, seen, present):
+            show = str if column == MARK else _short
+            this, other = (show(text) if text else "blank" for text in (value, was))
+            notices[notice.value].append(f"{column} {this} here, {other} before")
+    for what, details in notices.items():
+        problems[row.sheet, what].append(_label(row.place, ", ".join(details)))
+
+    # Which version of the answer was in front of the marker?
+    now = "" if answer is None else _id(answer)
+    version = row.version or next(reversed(history.answers), now)
+    if first and row.changed and not seen:  # Our memory has gone, and the sheet still knows.
+        version, text = _UNKNOWN, row.changed.removeprefix(_CHANGED)
+    else:
+        text = row.answer
+    mark = history.cell(MARK)
+    looked = version == now and row.changed == "" and row.cells[MARK] != ""
+    agrees = parse_number(row.cells[MARK]) == parse_number(mark)
+    if mark and agrees and (looked or mark != mark_before):
+        history.marked = version
+        history.answers = {version: text} | history.answers
+
+
+def _has_changed(history: History) -> bool:
+    return bool(history.cell(MARK)) and history.marked != next(reversed(history.answers), "")
+
+
+def _mark(history: History, maximum: float) -> tuple[Mark, str]:
+    typed, comment = history.cell(MARK), history.cell(COMMENT)
+    points = parse_number(typed)
+    if history.disagreement:
+        problem = f"The markers disagree, so nothing counts until you type the mark in {MARKS}"
+    elif typed and (points is None or not 0 <= points <= maximum):
+        problem = f"Not counted, as the mark is not a number from 0 to {maximum:g}"
+    elif _has_changed(history):
+        return Mark(points, comment, changed=True), (
+            "The answer has changed since you marked it, and the old mark counts until you look"
         )
-        model = assignment.model_answers.get(line.question, "")
-        out_of = format_number(question.points if question else None)
-        texts = map(as_text, (line.student, line.question, line.answer, rubric, model))
-        row = [*texts, out_of.replace(".", "," if separator == ";" else "."), line.mark]
-        row += map(as_text, (line.comment, line.changed, line.key))
-        rows.append([*row, *(line.extra.get(title, "") for title in extra), ""])
+    else:
+        return Mark(points, comment), ""
+    return Mark(None, comment), problem
+
+
+def _sheet(assignment: Assignment, histories: Mapping[Place, History], separator: str) -> bytes:
+    added = dict.fromkeys(column for history in histories.values() for column in history.columns)
+    columns = [*COLUMNS, *(column for column in added if column not in COLUMNS)]
+    if any(history.disagreement for history in histories.values()):
+        columns.insert(columns.index("changed"), DISAGREEMENT)
+    rows = [[*map(as_text, columns), FORMAT_HEADING]]
+    for place, history in histories.items():
+        question, version = assignment.written.get(place[1]), next(reversed(history.answers), "")
+        rubric = question.rubric.items() if question else ()
+        was = history.answers.get(history.marked) or NO_ANSWER
+        cells = {column: history.cell(column) for column in history.columns} | {
+            "student": place[0],
+            "question": place[1],
+            "answer": history.answers.get(version) or NO_ANSWER,
+            "rubric": "\n".join(f"[{points:g}] {text}" for text, points in rubric),
+            "model answer": assignment.model_answers.get(place[1], ""),
+            "out of": format_number(question.points if question else None),
+            DISAGREEMENT: history.disagreement,
+            "changed": _CHANGED + was if _has_changed(history) else "",
+            "key": f"{row_key(place)}-{version}-{history.stamp()}",
+        }
+        rows.append([*(_cell(name, cells.get(name, ""), separator) for name in columns), ""])
     # With the byte-order mark, Excel reads accents rightly and saves them back the same way.
-    store.write(MARKS, codecs.BOM_UTF8 + to_csv(rows, separator).encode())
-    store.save("marks", {"lines": [asdict(line) for line in lines]})
+    return codecs.BOM_UTF8 + to_csv(rows, separator).encode()
+
+
+def _cell(column: str, text: str, separator: str) -> str:
+    is_ours = column in COLUMNS and column not in (MARK, "out of")
+    if is_ours or parse_number(text) is None:
+        return as_text(text)
+    if column not in COLUMNS:
+        return text
+    # Where cells end in semicolons, Excel would take 1.5 for the first of May.
+    return text.replace(".", ",") if separator == ";" else text.replace(",", ".")

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from course_lib.files import decode
@@ -41,7 +42,11 @@ class Sheet:
     def column(self, *names: str) -> int | None:
         """The first column with one of these headings, whatever its case and spacing."""
         wanted = {heading(name) for name in names}
-        return next((i for i, c in enumerate(self.header.cells) if heading(c) in wanted), None)
+        return next((i for i, title in enumerate(self._headings) if title in wanted), None)
+
+    @cached_property
+    def _headings(self) -> list[str]:
+        return [heading(cell) for cell in self.header.cells]
 
     def with_cells(self, column: int, values: Mapping[int, str]) -> bytes:
         """The file's bytes, with ``column`` replaced in the rows that start on the given lines."""
@@ -70,10 +75,10 @@ def identifier(cell: str) -> str:
 
 
 def read_sheet(path: Path, headings: Iterable[str] = ()) -> Sheet:
-    """Read a CSV file. Its header is the first row with one of ``headings``, or the first of all.
+    return parse_sheet(path, sheet_bytes(path), headings)
 
-    This does not use ``files.read_text``, which would change the line endings.
-    """
+
+def sheet_bytes(path: Path) -> bytes:
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -81,6 +86,11 @@ def read_sheet(path: Path, headings: Iterable[str] = ()) -> Sheet:
         raise ValueError(f"cannot read {path}: {error.strerror}; check the path") from None
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_BYTES:,} bytes; is it the right file?")
+    return data
+
+
+def parse_sheet(path: Path, data: bytes, headings: Iterable[str]) -> Sheet:
+    """A CSV file. Its header is the first row with one of ``headings``, or the first of all."""
     text, encoding, mark = decode(data)
     if text.count("\0", 0, 4096) > 2:
         raise ValueError(f"{path} is not CSV text (a workbook, perhaps); save it as CSV UTF-8")

@@ -1,7 +1,6 @@
-"""Filling marks into the instructor's own Canvas or Moodle export, and changing nothing else."""
+"""The instructor's own Canvas or Moodle export: its students, and the assignment's column."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +8,12 @@ from pathlib import Path
 from course_lib.grading.marking.sheets import (
     Row,
     Sheet,
-    format_number,
     heading,
     identifier,
     parse_number,
-    printable,
     read_sheet,
 )
+from course_lib.grading.submissions.naming import letters
 
 # The columns by which a file's stem may name its student. Names are not among them: two can agree.
 _IDENTIFIERS = (
@@ -27,19 +25,10 @@ _IDENTIFIERS = (
     "Email address",
     "Username",
 )
+_NAMES = ("Student", "LastName", "FirstName", "Full name", "First name", "Last name", "Surname")
 _CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
 _MOODLE_ASSIGNMENT = re.compile(r"Assignment: (.*) \(Real\)")
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One student's total, and what is known of who they are."""
-
-    student: str
-    system: str
-    system_id: str
-    total: float | None
 
 
 @dataclass(frozen=True)
@@ -51,15 +40,44 @@ class Gradebook:
     students: list[Row]
     maximum: float | None
     decimal_comma: bool
+    titles_differ: bool
+    """Whether the column was taken only because there is no other."""
+
+    def identifiers(self, row: Row) -> set[str]:
+        return _identifiers(self.sheet, row)
+
+    def system_id(self, row: Row) -> str:
+        if self.system == "canvas":
+            return identifier(row[self.sheet.column("ID") or 0])
+        found = _PARTICIPANT.fullmatch(row[self.sheet.column("Identifier") or 0].strip())
+        return found[1] if found else ""
+
+    def name(self, row: Row) -> str:
+        """The student's name, or nothing in the worksheet of an assignment marked blind."""
+        if self.system == "moodle" and self.sheet.column("Identifier") is None:
+            return row[1]  # The headings are in another language.
+        columns = (self.sheet.column(title) for title in _NAMES)
+        return " ".join(row[i].strip() for i in columns if i is not None)
+
+    def label(self, row: Row) -> str:
+        first = self.sheet.column("Student", "LastName", "Identifier", "First name") or 0
+        return f"{row[first].strip()} ({row[first + 1].strip()})"
+
+    @property
+    def roster(self) -> dict[str, str]:
+        """Canvas's users' names, by their ids."""
+        rows = self.students if self.system == "canvas" else []
+        return {self.system_id(row): self.name(row) for row in rows}
 
 
 def read_gradebook(path: Path, titles: Sequence[str], column: str | None = None) -> Gradebook:
     """Read an export, and find the column for the assignment that has one of these titles."""
     sheet = read_sheet(path, ("Student", "Section", "Identifier", "Grade", *_IDENTIFIERS))
     rows = sheet.rows
-    maximum = None
+    maximum, sure = None, True
     if sheet.column("Student", "LastName") is not None and sheet.column("ID") is not None:
-        system, where = "canvas", _assignment_column(sheet, _CANVAS_ASSIGNMENT, titles, column)
+        system = "canvas"
+        where, sure = _assignment_column(sheet, _CANVAS_ASSIGNMENT, titles, column)
         possible = [row for row in rows if "points possible" in map(heading, row.cells)]
         maximum = parse_number(possible[0][where]) if possible else None
         rows = [row for row in rows if row not in possible and _identifiers(sheet, row)]
@@ -68,90 +86,27 @@ def read_gradebook(path: Path, titles: Sequence[str], column: str | None = None)
         limit = sheet.column("Maximum Grade")
         maximum = parse_number(rows[0][where + 1 if limit is None else limit]) if rows else None
     elif sheet.column(*_IDENTIFIERS) is not None:
-        system, where = "", _assignment_column(sheet, _MOODLE_ASSIGNMENT, titles, column)
+        system = ""
+        where, sure = _assignment_column(sheet, _MOODLE_ASSIGNMENT, titles, column)
     else:
         raise ValueError(
             f"{path} is not a gradebook that is known here; use Canvas's Grades > Export, "
             "or the grading worksheet of the Moodle assignment"
         )
-    commas = any(re.fullmatch(r"\d+,\d\d?", cell.strip()) for r in sheet.rows for cell in r.cells)
-    return Gradebook(sheet, system, where, rows, maximum, commas)
-
-
-def fill(
-    book: Gradebook, entries: Sequence[Entry], points: float, scale: bool = False
-) -> tuple[bytes, list[str]]:
-    """The export with each matched student's total in it, and what the instructor should know."""
-    if scale and not book.maximum:
-        raise ValueError(f"{book.sheet.path} gives no maximum to scale to; leave out --scale")
-    factor = book.maximum / points if scale and book.maximum else 1
-    matched, unmatched = _match(book, entries)
-    values, excused, replaced = {}, [], []
-    for row, entry in matched:
-        old = row[book.column].strip()
-        if old.upper() == "EX":
-            excused.append(entry.student)
-        elif entry.total is not None:
-            new = format_number(round(entry.total * factor, 2))
-            if parse_number(old) != float(new):
-                values[row.line] = new.replace(".", ",") if book.decimal_comma else new
-                replaced += [f"{entry.student} (was {old})"] * (old not in ("", "-"))
-    taken = {row.line for row, _ in matched}
-    absent = [_label(book, row) for row in book.students if row.line not in taken]
-    lists = {
-        "Not matched to exactly one gradebook row, so not entered": unmatched,
-        "In the gradebook with no matching submission, left as they were": absent,
-        "Not graded, so left as they were in the gradebook": [
-            entry.student for _, entry in matched if entry.total is None
-        ],
-        "Excused in the gradebook, and left so": excused,
-        "Had another mark in the gradebook, now replaced": replaced,
-    }
-    notes = [f"{title}: {printable('; '.join(names))}." for title, names in lists.items() if names]
-    if unmatched and not book.system and any(entry.system == "moodle" for entry in entries):
-        notes.append("A Moodle download matches only its assignment's grading worksheet.")
-    if book.maximum and book.maximum != points and not scale:
-        notes.append(
-            f"The gradebook's column is out of {book.maximum:g} and the assignment out of "
-            f"{points:g}. The marks went in as they are; add --scale to convert them."
+    fixed = (*_IDENTIFIERS, *_NAMES, "Identifier", "Section", "Status", "Group", "Maximum Grade")
+    read_only = any(heading(row[where]) == "(read only)" for row in sheet.rows[:3])
+    if read_only or heading(sheet.header[where]) in map(heading, fixed):
+        raise ValueError(
+            f"the column {sheet.header[where]!r} of {path} is not for marks; "
+            "give --column the assignment's"
         )
-    return book.sheet.with_cells(book.column, values), notes
-
-
-def _match(book: Gradebook, entries: Sequence[Entry]) -> tuple[list[tuple[Row, Entry]], list[str]]:
-    by_id, by_identifier = defaultdict(list), defaultdict(list)
-    for row in book.students:
-        by_id[_system_id(book, row)].append(row)
-        for name in _identifiers(book.sheet, row):
-            by_identifier[name].append(row)
-    claims = defaultdict(list)
-    for entry in entries:
-        if not entry.system:
-            rows = by_identifier[identifier(entry.student)]
-        else:
-            rows = by_id[entry.system_id] if entry.system == book.system and entry.system_id else []
-        if len(rows) == 1:
-            claims[rows[0].line].append((rows[0], entry))
-    matched = [claim[0] for claim in claims.values() if len(claim) == 1]
-    found = {entry.student for _, entry in matched}
-    return matched, [entry.student for entry in entries if entry.student not in found]
+    commas = any(re.fullmatch(r"\d+,\d\d?", cell.strip()) for r in sheet.rows for cell in r.cells)
+    return Gradebook(sheet, system, where, rows, maximum, commas, not sure)
 
 
 def _identifiers(sheet: Sheet, row: Row) -> set[str]:
     columns = (sheet.column(name) for name in _IDENTIFIERS)
     return {identifier(row[i]) for i in columns if i is not None} - {""}
-
-
-def _system_id(book: Gradebook, row: Row) -> str:
-    if book.system == "canvas":
-        return identifier(row[book.sheet.column("ID") or 0])
-    found = _PARTICIPANT.fullmatch(row[book.sheet.column("Identifier") or 0].strip())
-    return found[1] if found else ""
-
-
-def _label(book: Gradebook, row: Row) -> str:
-    first = book.sheet.column("Student", "LastName", "Identifier", "First name") or 0
-    return f"{row[first].strip()} ({row[first + 1].strip()})"
 
 
 def _named_column(sheet: Sheet, column: str, titles: dict[int, str]) -> int:
@@ -165,19 +120,16 @@ def _named_column(sheet: Sheet, column: str, titles: dict[int, str]) -> int:
 
 def _assignment_column(
     sheet: Sheet, pattern: re.Pattern[str], titles: Sequence[str], column: str | None
-) -> int:
+) -> tuple[int, bool]:
+    """The column, and whether it was named or has one of the titles."""
     cells = [cell.strip() for cell in sheet.header.cells]
     found = {i: match[1] for i, cell in enumerate(cells) if (match := pattern.fullmatch(cell))}
     if column is not None:
-        return _named_column(sheet, column, found)
-
-    def letters(text: str) -> str:
-        return re.sub(r"[\W_]", "", text).casefold()
-
-    wanted = set(map(letters, titles))
-    same = [i for i, cell in enumerate(cells) if letters(found.get(i, cell)) in wanted]
+        return _named_column(sheet, column, found), True
+    wanted = set(map(_title, titles))
+    same = [i for i, cell in enumerate(cells) if _title(found.get(i, cell)) in wanted]
     if len(same or found) == 1:
-        return next(iter(same or found))
+        return next(iter(same or found)), bool(same)
     if not found:
         raise ValueError(
             f"{sheet.path} has no assignment's column; create the assignment and export again, "
@@ -185,6 +137,11 @@ def _assignment_column(
         )
     choices = ", ".join(repr(cells[i]) for i in same or found)
     raise ValueError(f"which column of {sheet.path} is {titles[0]!r}? Give --column: {choices}")
+
+
+def _title(text: str) -> tuple[str, ...]:
+    """``PS 1`` is ``ps_1``, but ``PS 1.1`` is not ``PS 11``."""
+    return tuple(map(letters, re.split(r"(\d+)", text)))
 
 
 def _is_translated_worksheet(sheet: Sheet) -> bool:

@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 from urllib.parse import quote
@@ -17,12 +17,19 @@ from course_lib.grading.authoring.questions import Question, Written
 from course_lib.grading.marking.sheets import format_number, printable
 from course_lib.grading.reporting.records import Record
 from course_lib.grading.store import Store, digest
+from course_lib.grading.submissions.pictures import LABEL
 
 BINS = 10
 
 
 def _prose(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _with_pictures(answer: str, pictures: Mapping[str, str]) -> Markup:
+    image = Markup('<img src="{}" alt="A picture in the answer">')
+    pieces = LABEL.split(answer)
+    return Markup().join(image.format(pictures[p]) if p in pictures else p for p in pieces)
 
 
 @cache
@@ -37,6 +44,7 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.filters |= {
         "prose": _prose,
+        "with_pictures": _with_pictures,
         "number": lambda value: "–" if value is None else format_number(round(value, 2)),
         "capital": lambda text: text[:1].upper() + text[1:],
     }
@@ -61,7 +69,12 @@ def page_names(students: Sequence[str]) -> dict[str, str]:
 
 
 def write_all(
-    task: Assignment, records: Sequence[Record], store: Store, protection: str, warnings: list[str]
+    task: Assignment,
+    records: Sequence[Record],
+    store: Store,
+    protection: str,
+    warnings: list[str],
+    changes: list[str],
 ) -> None:
     folder = store.out / "feedback"
     folder.mkdir(exist_ok=True)
@@ -87,7 +100,11 @@ def write_all(
         histogram=_histogram(totals, task.auto_points),
         protection=protection,
         warnings=warnings,
+        changes=changes,
     )
+    if task.written:
+        answers = _render("answers.html", task=task, graded=graded)
+        (store.out / "answers.html").write_bytes(answers)
     (store.out / "report.html").write_bytes(report)
 
 

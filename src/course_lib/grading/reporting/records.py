@@ -9,6 +9,8 @@ from course_lib.grading.marking.sheets import as_text, format_number, to_csv
 from course_lib.grading.running.scoring import Score
 from course_lib.grading.submissions.intake import Submission
 
+GRADES = "grades.csv"
+
 
 @dataclass
 class Record:
@@ -19,6 +21,8 @@ class Record:
     scores: dict[str, Score] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     reused: bool = False
+    pictures: dict[str, str] = field(default_factory=dict)
+    """The data address for each picture's label in the answers."""
     marks: dict[str, Mark] = field(default_factory=dict)
     overrides: dict[str, Mark] = field(default_factory=dict)
 
@@ -64,7 +68,7 @@ def grades_csv(assignment: Assignment, records: Sequence[Record]) -> bytes:
             record.total(assignment),
             assignment.points,
         ]
-        start = [as_text(who.student), as_text(who.name), record.status, "late" * who.late]
+        start = [*map(as_text, (who.student, who.name)), record.status, "late" if who.late else ""]
         rows.append([*start, *map(format_number, numbers), as_text(" ".join(notes))])
     text = to_csv(rows)
     # Excel needs the byte-order mark to read accents. Without any, scripts are spared it.

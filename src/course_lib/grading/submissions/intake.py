@@ -9,8 +9,7 @@ import re
 import time
 import unicodedata
 import zipfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from course_lib.grading.marking.sheets import printable
+from course_lib.grading.submissions.naming import is_labelled, read_labels
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_DOWNLOAD_BYTES = 16 * 2**30
@@ -25,12 +25,6 @@ MAX_DOWNLOAD_FILES = 50_000
 MAX_STUDENT_FILES = 1_000
 
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
-_CANVAS = re.compile(
-    r"(?:(?P<early>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]+)"
-    r"|(?P<name>\w*?)(?P<late>_LATE)?_(?P<id>\d+))"
-    r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?:text|link)\.html)"
-)
-_MOODLE = re.compile(r"(?P<name>.*)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 
 
 @dataclass(frozen=True)
@@ -70,24 +64,39 @@ class Submission:
     system_id: str = ""
     late: bool = False
     files: list[File] = field(default_factory=list)
+    aliases: set[str] = field(default_factory=set)
+    """Students whom an earlier run, knowing less, may have made of these same files."""
 
 
 @contextmanager
-def submissions_in(source: Path, ignore: Iterable[Path] = ()) -> Iterator[list[Submission]]:
-    """Every student's submission, in order of name. Their files can be read inside the block."""
+def submissions_in(
+    source: Path, ignore: Iterable[Path] = (), roster: Mapping[str, str] | None = None
+) -> Iterator[list[Submission]]:
+    """Every student's submission, in order of name. Their files can be read inside the block.
+
+    ``roster`` has Canvas's users' names by their ids, to settle names that read in two ways.
+    """
     if not source.exists():
         raise ValueError(f"{source} does not exist; give a folder of notebooks or a download")
     with ExitStack() as stack:
+        own = _tidy(source.name)
         if source.is_dir():
             found = _walk(source, {path.resolve() for path in ignore})
             files = [inner for file in found for inner in _opened_if_download(file, stack)]
         elif source.suffix.lower() == ".zip" or zipfile.is_zipfile(source):
-            files = _download(_on_disk(source, (source.name,)), stack)
+            files = _download(_on_disk(source, (own,)), stack)
         else:
-            files = [_on_disk(source, (source.name,))]
+            files = [_on_disk(source, (own,))]
         if not files:
             raise ValueError(f"{source} holds no submissions; check the path")
-        yield _by_student(_without_wrapper(files))
+        label = read_labels([own], roster or {}).get(own)
+        # One student's folder or zip, taken out of a download. A class's can be named much alike.
+        if label and (label.system == "moodle" or label.number in (roster or {})):
+            if not source.is_dir():
+                files = [_on_disk(source, (own,))]
+            elif not any(is_labelled(file.parts[0]) for file in files):
+                files = [replace(file, parts=(own, *file.parts)) for file in files]
+        yield _by_student(_without_wrapper(files), roster or {})
 
 
 def unzip(file: File) -> list[File]:
@@ -197,20 +206,16 @@ def _download(file: File, stack: ExitStack) -> list[File]:
     return files
 
 
-def _is_named_by_system(name: str) -> bool:
-    return bool(_MOODLE.fullmatch(name) or _CANVAS.fullmatch(name))
-
-
 def _opened_if_download(file: File, stack: ExitStack) -> list[File]:
     """A zip in a folder is one student's work, unless it holds several students' named files."""
-    if file.suffix != ".zip" or len(file.parts) > 1 or _is_named_by_system(file.name):
+    if file.suffix != ".zip" or len(file.parts) > 1 or is_labelled(file.name):
         return [file]
     with ExitStack() as opened:
         try:
             files = _download(file, opened)
         except (ValueError, OSError):
             return [file]
-        if sum(bool(submission.system) for submission in _by_student(files)) < 2:
+        if sum(bool(submission.system) for submission in _by_student(files, {})) < 2:
             return [file]
         stack.enter_context(opened.pop_all())
         return files
@@ -220,52 +225,34 @@ def _without_wrapper(files: list[File]) -> list[File]:
     """Drop the folder that zipping or unzipping put around the whole class."""
     while all(len(f.parts) > 1 for f in files) and len({f.parts[0] for f in files}) == 1:
         inner = [replace(file, parts=file.parts[1:]) for file in files]
-        several = len({f.parts[0] for f in inner if len(f.parts) > 1 or f.suffix == ".ipynb"}) > 1
+        several = len({f.parts[0] for f in inner if _may_be_work(f)}) > 1
         only_folders = all(len(f.parts) > 1 for f in inner)
-        named = any(_is_named_by_system(f.parts[0]) for f in inner)
-        if _is_named_by_system(files[0].parts[0]) or not (several or only_folders or named):
+        named = any(is_labelled(f.parts[0]) for f in inner)
+        if is_labelled(files[0].parts[0]) or not (several or only_folders or named):
             break
         files = inner
     return files
 
 
-def _by_student(files: list[File]) -> list[Submission]:
-    canvas = _canvas_names({file.parts[0] for file in files})
+def _may_be_work(file: File) -> bool:
+    """A folder of one student's helpers or pictures is not another student."""
+    return file.suffix == ".ipynb" or (len(file.parts) > 1 and file.suffix in (".zip", ".pdf"))
+
+
+def _by_student(files: list[File], roster: Mapping[str, str]) -> list[Submission]:
+    labels = read_labels({file.parts[0] for file in files}, roster)
     students: dict[str, Submission] = {}
     for file in files:
         top = file.parts[0]
-        if found := _MOODLE.fullmatch(top):
-            who = Submission(f"{found['name']}_{found['id']}", found["name"], "moodle", found["id"])
-            file = replace(file, parts=file.parts[1:] or (found["file"] or top,))
-        elif found := canvas.get(top):
-            name, number = found["name"] or "", found["id"] or ""
-            student = f"{name}_{number}" if number else f"anon_{found['anonymous']}"
-            who = Submission(student, name, "canvas", number, bool(found["late"] or found["early"]))
-            parts = file.parts[1:] or (found["file"] or top,)
-            file = replace(file, parts=parts, saved=int(found["attachment"] or 0))
+        plain = top if len(file.parts) > 1 else PurePosixPath(top).stem
+        if label := labels.get(top):
+            new = Submission(label.student, label.name, label.system, label.number)
+            who = students.setdefault(label.student, new)
+            who.late |= label.late
+            who.aliases |= {plain, label.misread} - {"", label.student}
+            saved = label.attachment if label.system == "canvas" else file.saved
+            file = replace(file, parts=file.parts[1:] or (label.file or top,), saved=saved)
         else:
-            who = Submission(top if len(file.parts) > 1 else PurePosixPath(top).stem)
-        submission = students.setdefault(who.student, who)
-        submission.late |= who.late
-        submission.files.append(file)
+            who = students.setdefault(plain, Submission(plain))
+        who.files.append(file)
     return sorted(students.values(), key=lambda s: (s.student.casefold(), s.student))
-
-
-def _canvas_names(names: set[str]) -> dict[str, re.Match[str]]:
-    """The names that Canvas made. ``student_2026_01_work.ipynb`` only looks like one of them."""
-    matches = {name: found for name in names if (found := _CANVAS.fullmatch(name))}
-    people = defaultdict(set)
-    numbers = defaultdict(set)
-    for found in matches.values():
-        people[found["id"]].add(found["name"])
-        numbers[found["attachment"]].add(found["id"])
-    notebooks = sum(name.endswith(".ipynb") for name in matches)
-    if len(people) == 1 and notebooks > 2:  # As with work_1_1001_a.ipynb, work_1_1002_b.ipynb ...
-        return {}
-    # Canvas never gives one user id to two people, nor one attachment to two users.
-    return {
-        name: found
-        for name, found in matches.items()
-        if len(people[found["id"]]) == 1
-        and (not found["attachment"] or len(numbers[found["attachment"]]) == 1)
-    }
