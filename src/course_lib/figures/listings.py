@@ -12,6 +12,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from course_lib.columns import columns
+
 
 @dataclass(frozen=True, repr=False)
 class Listing:
@@ -53,13 +55,8 @@ class Table:
     alignments: list[str]
 
     def __repr__(self) -> str:
-        grid = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-        pads = [str.rjust if side == "right" else str.ljust for side in self.alignments]
-        return "\n".join(
-            "  ".join(pad(cell, n) for pad, cell, n in zip(pads, row, widths, strict=True)).rstrip()
-            for row in grid
-        )
+        left = [index for index, side in enumerate(self.alignments) if side != "right"]
+        return columns([self.header, *self.rows], left)
 
     def _repr_html_(self) -> str:
         body = "".join(self._html_row("td", row) for row in self.rows)
