@@ -6,6 +6,7 @@ Format 1 kept scores but not the work, and left the rest to ``grades.csv``. Its 
 
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from course_lib.grading.authoring.assignment import TRAILING_COLUMNS
@@ -25,15 +26,21 @@ def upgrade(store: Store) -> None:
     answers: dict[str, dict[str, str]] = {student: {} for student in last_run}
     for (student, question), history in load_histories(store).items():
         answers.setdefault(student, {})[question] = next(reversed(history.answers.values()), "")
-    for student in last_run:
+    for student, page in last_run.items():
         result, row = store.load(result_name(student)), rows.get(student, {})
-        status = row.get("status", "graded" if result else "missing")
+        status = row.get("status") or _status_on(store.out / "feedback" / page)
         if "work" in result or status == "missing" or (status == "graded" and not result):
             continue
         problem = "" if status == "graded" else row.get("notes") or status
         work = HandIn("", late=bool(row.get("late")), problem=problem, answers=answers[student])
         store.save(result_name(student), result | {"work": asdict(work)})
     store.save("reported", {s: _reported(row, questions) for s, row in rows.items()})
+
+
+def _status_on(page: Path) -> str:
+    """A student whose file was taken away still has old scores, which must not come back."""
+    graded = page.is_file() and b"could not be graded automatically" not in page.read_bytes()
+    return "graded" if graded else "missing"
 
 
 def _grades(store: Store) -> dict[str, dict[str, str]]:

@@ -73,7 +73,7 @@ def _submissions(task: Assignment) -> dict[str, str]:
         cells = answered(task, random_answers(rng))
         if n % 7 == 0:
             cells.insert(3, Cell("code", _SCRATCH[n // 7 - 1], "scratch"))
-        start = f"student{n:03}{'_LATE' * (n == 5)}_{1000 + n}_{7000 + n}_attention-warm-up"
+        start = f"student{n:03}{'_LATE' if n == 5 else ''}_{1000 + n}_{7000 + n}_attention-warm-up"
         text = notebook_json(cells, {})
         if n == 12:
             files[f"{start}.pdf"] = "%PDF-1.7\n"

@@ -26,7 +26,7 @@ class _Line:
 
 
 def heading(name: str, points: float) -> str:
-    return f"**Answer: {name}** ({points:g} point{'s' * (points != 1)}; keep this line)"
+    return f"**Answer: {name}** ({points:g} point{'' if points == 1 else 's'}; keep this line)"
 
 
 def name_of(cell: Cell) -> str | None:
