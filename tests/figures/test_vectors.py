@@ -75,7 +75,9 @@ def test_the_histogram_marks_words_at_their_cosines():
     picture = embeddings.cosine_histogram(VECTORS, "a", ["c", "b"])
     drawing = Drawing(picture)
     marks = {
-        nearest(drawing.ends(line).mean(axis=0), drawing.labels).words: line.get_xdata()[0]
+        nearest(
+            max(drawing.ends(line), key=lambda end: end[1]), drawing.labels
+        ).words: line.get_xdata()[0]
         for line in drawing.axes.lines
     }
     assert marks == pytest.approx({"c\nrank 2": 0, "b\nrank 1": 0.96})

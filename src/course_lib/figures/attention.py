@@ -102,6 +102,7 @@ def weight_panels(
         )
     across = min(len(panels), 4)
     down, roomy = math.ceil(len(panels) / across), across <= 2
+    turn = 0 if roomy and len(keys) * max(map(len, keys), default=0) <= 40 else 90
     figure = new_figure(3.1 if roomy else 0.9 + 1.6 * down, WIDTH if across > 1 else 4.8)
     grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False)
     for axes, (title, weights) in zip(grid.flat, panels.items(), strict=False):
@@ -110,7 +111,7 @@ def weight_panels(
             axes, weights, queries, keys, part=part, limit=1, number_format=written
         )
         axes.set_title(title)
-        axes.tick_params(axis="x", labelrotation=0 if roomy else 90, labelsize=9)
+        axes.set_xticklabels(keys, rotation=turn, ha="center", rotation_mode="default", fontsize=9)
     for axes in grid.flat[len(panels) :]:
         axes.set_axis_off()
     figure.supxlabel("key: the token that is read", fontsize=10)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
@@ -36,6 +37,15 @@ def log_scale(axes: Axes, which: str) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
+def legend_above(figure: Figure) -> None:
+    """Put the legend over the chart, in three columns or as many as fit."""
+    for n_columns in (3, 2, 1):
+        legend = figure.legend(loc="outside upper center", ncols=n_columns)
+        if n_columns == 1 or legend.get_window_extent().width <= figure.bbox.width:
+            return
+        legend.remove()
+
+
 @styled
 def lines(
     x: Any,
@@ -61,7 +71,7 @@ def lines(
         if logarithmic:
             log_scale(axes, which)
     if len(series) > 1:
-        figure.legend(loc="outside upper center", ncols=min(len(series), 3))
+        legend_above(figure)
     return Picture(figure, alt)
 
 
@@ -137,7 +147,8 @@ def heatmap(
     small = n_rows <= 16 and n_columns <= 10
     width = min(WIDTH, 2.2 + 0.6 * n_columns) if small else WIDTH
     height = 1.0 + 0.3 * n_rows if small or rows is not None else 3.8
-    figure = new_figure(max(height, 2.0), width)
+    room_for_labels = 0.6 + 0.08 * max(len(y_label), len(value_label))
+    figure = new_figure(max(height, room_for_labels, 2.0), width)
     axes = figure.subplots()
     written = number_format if small else None
     image = draw_heatmap(axes, values, rows, columns, part=part, number_format=written)

@@ -154,12 +154,18 @@ def cosine_histogram(vectors: WordVectors, word: str, marked: Sequence[str]) -> 
     axes = figure.subplots()
     cosines = np.delete(vectors.similarities(word), vectors.id(word))
     axes.hist(cosines, bins=80, color=tint(PINK, 0.7), histtype="stepfilled", edgecolor=PINK)
-    notes = []
-    for other in marked:
-        at, rank = vectors.similarity(word, other), vectors.rank(word, other)
-        notes.append(f"{other}\nrank {rank:,}")
-        axes.axvline(at, color=INK, linewidth=1, linestyle="--")
-        axes.text(at, 1.02, notes[-1], ha="center", transform=axes.get_xaxis_transform())
+    notes = [f"{other}\nrank {vectors.rank(word, other):,}" for other in marked]
+    marks = [vectors.similarity(word, other) for other in marked]
+    letter, taken = np.ptp(axes.get_xlim()) / 70, -np.inf  # About 70 letters span the axes.
+    along_the_top = axes.get_xaxis_transform()
+    for at, note in sorted(zip(marks, notes, strict=True)):
+        # A note steps to the right of the one before it, and its line bends to follow.
+        half = letter * (max(map(len, note.splitlines())) + 1) / 2
+        middle = max(at, taken + half)
+        taken = middle + half
+        (line,) = axes.plot([at, at, middle], [0, 0.9, 1], "--", transform=along_the_top)
+        line.set(color=INK, linewidth=1)
+        axes.text(middle, 1.02, note, ha="center", transform=along_the_top)
     axes.set(xlabel=f"cosine with “{word}”", ylabel="number of tokens")
     places = "; ".join(note.replace("\n", " has ") for note in notes)
     return Picture(

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from course_lib.arguments import whole_number
-from course_lib.figures.charts import as_array
+from course_lib.figures.charts import as_array, legend_above
 from course_lib.figures.diagrams import arrow, box, canvas, label
 from course_lib.figures.picture import Picture, new_figure, styled
 from course_lib.figures.style import BLUE, DASHES, GREY, INK, OLIVE, PINK, tint
@@ -169,7 +169,7 @@ def loss_curves(runs: Mapping[str, Any], *, alt: str, window: int = 10) -> Pictu
         axes.plot([end for _, end in spans], means, label=name, linestyle=dashes)
     axes.set(xlabel="training step", ylabel="loss (lower is better)", ylim=(0, None))
     axes.grid()
-    figure.legend(loc="outside upper center", ncols=min(len(runs), 3))
+    legend_above(figure)
     return Picture(figure, alt)
 
 

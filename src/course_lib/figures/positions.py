@@ -1,7 +1,6 @@
 """Chapter 3's pictures: lost order, pushes, rival codes, waves and dials."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -148,6 +147,13 @@ def dials(positions: Sequence[int], d_model: int, base: float = 10_000.0) -> Pic
     )
 
 
+def _apart(first: float, second: float, least: float = 0.4) -> tuple[float, float]:
+    """Two angles, moved away from each other if labels at them would meet."""
+    between = (second - first + np.pi) % (2 * np.pi) - np.pi
+    move = np.copysign(max(0, least - abs(between)) / 2, between)
+    return first - move, second + move
+
+
 @styled
 def rotation(starts: Sequence[int], offset: int, frequency: float) -> Picture:
     """Draw one dial's hand before and after the same shift, from each of several positions."""
@@ -160,9 +166,10 @@ def rotation(starts: Sequence[int], offset: int, frequency: float) -> Picture:
         low, high = sorted(90 - np.degrees(angles))
         axes.add_patch(Arc((0, 0), 0.7, 0.7, theta1=low, theta2=high, edgecolor=INK))
         axes.plot(*tips.T, "--", color=INK, linewidth=1)
-        for tip, position, colour in zip(tips, (start, start + offset), cycle([GREY, GREEN])):
+        for tip, colour in zip(tips, (GREY, GREEN), strict=True):
             _hand(axes, (0, 0), tip, colour)
-            label(axes, tuple(1.2 * tip), str(position))
+        for angle, position in zip(_apart(*angles), (start, start + offset), strict=True):
+            label(axes, (1.2 * np.sin(angle), 1.2 * np.cos(angle)), str(position))
         axes.set(xlim=(-1.45, 1.45), ylim=(-1.45, 1.45), aspect="equal", xlabel="sine")
         axes.set(title=f"from {start} to {start + offset}", xticks=[-1, 0, 1], yticks=[-1, 0, 1])
     panels[0].set_ylabel("cosine")
