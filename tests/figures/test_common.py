@@ -42,12 +42,12 @@ def test_each_number_of_a_heat_map_is_in_its_row_and_column():
 
 def test_a_picture_follows_the_theme_and_keeps_text_as_text():
     before = dict(matplotlib.rcParams)
-    page = bars({MARKUP: 1}, x_label="x", alt=MARKUP)._repr_html_()
+    page = bars({MARKUP: 1}, x_label="token id=", alt=MARKUP)._repr_html_()
     assert dict(matplotlib.rcParams) == before
     assert "currentColor" in page and INK not in page and "<img" not in page
     svg = ElementTree.fromstring(page.replace("xlink:", "")).find("svg")
     assert svg.get("aria-label") == MARKUP
-    assert MARKUP in [group.get("data-words") for group in svg.iter("g")]
+    assert {MARKUP, "token id="} <= {group.get("data-words") for group in svg.iter("g")}
 
 
 def test_two_pictures_share_no_id_and_one_is_always_the_same():

@@ -74,7 +74,9 @@ def inline_svg(picture: Picture) -> str:
 
 
 def _named_group(comment: re.Match[str]) -> str:
-    return f'<g data-words="{html.escape(html.unescape(comment[1]))}"'
+    # A label that ends in "id=" must not be taken for an id, which gets a prefix.
+    words = html.escape(html.unescape(comment[1])).replace("=", "&#61;")
+    return f'<g data-words="{words}"'
 
 
 def styled(draw: Callable[P, Picture]) -> Callable[P, Picture]:
