@@ -13,10 +13,13 @@ from course_lib.grading.sample.text import RIGHT
 from course_lib.grading.submissions.notebooks import Cell, notebook_json
 
 FULL = {"tempered_softmax": "4", "window_mask": "3", "n_scores": "1"}
-TIGHT = """
-from course_lib.grading import Limits
-LIMITS = Limits(seconds=0.5, memory_mb=150, processes=12)
-"""
+# A test may be able to reach only one limit, or it would depend on which came first.
+LITTLE_TIME = "\nfrom course_lib.grading import Limits\nLIMITS = Limits(seconds=0.5)\n"
+LITTLE_MEMORY = (
+    "\nfrom course_lib.grading import Limits\nLIMITS = Limits(seconds=600, memory_mb=150)\n"
+)
+# Over LITTLE_MEMORY for as long as it takes to be noticed. It would take 400 MB at the most.
+HOG = "import time; hog = (bytearray(b'x') * 400 * 2**20, time.sleep(600))"
 
 
 def write_assignment(folder, extra=""):

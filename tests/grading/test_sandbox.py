@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from grading.classroom import FULL, grades, hand_in, marks_of, notebook, softmax_with
+from grading.classroom import FULL, HOG, grades, hand_in, marks_of, notebook, softmax_with
 
 from course_lib.grading import Limits, grade
 from course_lib.grading.authoring.assignment import load
@@ -96,7 +96,7 @@ def test_one_student_leaves_nothing_for_the_next(launcher):
 import numpy, subprocess
 numpy.left = True
 for place in {places}: open(place, "w").close()
-child = subprocess.Popen(["sleep", "20"], start_new_session=True)
+child = subprocess.Popen(["sleep", "600"], start_new_session=True)
 """
     assert report(launcher, "os.path.exists('/tmp/left')", leave) == "True"
     assert "sleep" not in [process.name() for process in psutil.Process().children(True)]
@@ -115,7 +115,7 @@ def test_the_limit_on_processes_holds_even_for_root(launcher):
     if not launcher.route.counts_processes:
         pytest.skip("this kernel cannot count one student's processes")
     setup = FAILS + "import subprocess"
-    started = "sum(not fails(subprocess.Popen, ['sleep', '5']) for _ in range(20))"
+    started = "sum(not fails(subprocess.Popen, ['sleep', '600']) for _ in range(20))"
     assert 5 <= int(report(launcher, started, setup)) < 12
 
 
@@ -196,9 +196,15 @@ WITHOUT_POSIX = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", ["this one", "like Windows"])
+@pytest.mark.parametrize(
+    ("limit", "scratch", "words"),
+    [("little_time", "while True: pass", "of time"), ("little_memory", HOG, "of memory")],
+    ids=["time", "memory"],
+)
 def test_without_a_sandbox_grading_works_and_says_so(
-    system, tight_assignment, tmp_path, monkeypatch
+    system, limit, scratch, words, request, tmp_path, monkeypatch
 ):
     if system == "like Windows":
         monkeypatch.setattr(launching, "LINUX", False)
@@ -206,27 +212,19 @@ def test_without_a_sandbox_grading_works_and_says_so(
         for module, name in ((os, "killpg"), (os, "getuid"), (socket, "send_fds")):
             monkeypatch.delattr(module, name, raising=False)
     monkeypatch.setenv("INSTRUCTOR_TOKEN", "made up for this test")
-    hog = "hog = [bytearray(b'x') * 2**24 for _ in range(30)]; import time; time.sleep(9)"
+    before = [scratch, "import os; os._exit(1)", "assert 'INSTRUCTOR_TOKEN' not in os.environ"]
     files = {
-        "scratch.ipynb": notebook(
-            before=[
-                "while True: pass",
-                "import os; os._exit(1)",
-                hog,
-                "assert 'INSTRUCTOR_TOKEN' not in os.environ",
-            ]
-        ),
+        "scratch.ipynb": notebook(before=before),
         "wrong.ipynb": notebook(n_scores="n_scores = 1"),
     }
     mode = "auto" if system == "like Windows" else "off"
-    summary = grade(
-        tight_assignment, hand_in(tmp_path / "in", files), tmp_path / "out", sandbox=mode
-    )
+    work = hand_in(tmp_path / "in", files)
+    summary = grade(request.getfixturevalue(limit), work, tmp_path / "out", sandbox=mode)
     rows = grades(tmp_path / "out")
     assert marks_of(rows["scratch"]) == FULL
     assert marks_of(rows["wrong"]) == FULL | {"n_scores": "0"}
-    for words in ("of time", "of memory", "ended"):
-        assert words in rows["scratch"]["notes"]
+    assert words in rows["scratch"]["notes"]
+    assert "ended" in rows["scratch"]["notes"]
     assert "AssertionError" not in rows["scratch"]["notes"]
     assert all(words in summary.protection for words in ("NO SANDBOX", "network", "solutions"))
     assert "NO SANDBOX" in (tmp_path / "out" / "report.html").read_text("utf-8")
@@ -267,9 +265,18 @@ def test_waiting_for_a_core_is_not_running_out_of_time():
 
 
 @linux
+def test_a_deadline_stops_even_a_step_that_has_had_no_time():
+    running = starved_session(reply_after=600)
+    running.until = 0
+    with pytest.raises(session.Stopped, match="late"):
+        running.ask({}, seconds=600)
+    running.close()
+
+
+@linux
 def test_a_machine_that_never_gives_a_core_is_our_failure(monkeypatch):
     monkeypatch.setattr(session, "WALL_ALLOWANCE", 0.1)
-    running = starved_session(reply_after=30)
+    running = starved_session(reply_after=600)
     with pytest.raises(SandboxError, match="too busy"):
         running.ask({}, seconds=0.05)
     running.close()
@@ -300,11 +307,14 @@ def test_a_failure_of_ours_is_blank_and_is_tried_again(assignment, tmp_path, mon
     assert marks_of(grades(tmp_path / "out")["a"]) == FULL
 
 
-def test_torch_answers_are_graded_although_the_assignment_has_no_torch(tight_assignment, tmp_path):
+@pytest.mark.slow
+def test_torch_answers_are_graded_although_the_assignment_has_no_torch(little_memory, tmp_path):
+    """Importing it takes more than the limit, and is not held against the student."""
     answer = softmax_with("import torch; return torch.softmax(scores / temperature, -1)")
-    grade(
-        tight_assignment,
-        hand_in(tmp_path / "in", {"a.ipynb": notebook(tempered_softmax=answer)}),
-        tmp_path / "out",
-    )
-    assert marks_of(grades(tmp_path / "out")["a"]) == FULL
+    files = {
+        "a/ps1.ipynb": notebook(tempered_softmax=answer),
+        "b/ps1.ipynb": notebook(tempered_softmax="from mine import tempered_softmax"),
+        "b/mine.py": answer,
+    }
+    grade(little_memory, hand_in(tmp_path / "in", files), tmp_path / "out")
+    assert [marks_of(row) for row in grades(tmp_path / "out").values()] == [FULL, FULL]

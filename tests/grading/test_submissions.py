@@ -7,6 +7,7 @@ import nbformat
 import pytest
 from grading.classroom import (
     FULL,
+    HOG,
     cells,
     grades,
     hand_in,
@@ -22,9 +23,10 @@ from course_lib.grading import grade
 from course_lib.grading.sample.text import RIGHT, WRONG
 from course_lib.grading.submissions.notebooks import Cell, notebook_json
 
+pytestmark = pytest.mark.slow
+
 SOFTMAX, WINDOW = RIGHT["tempered_softmax"], RIGHT["window_mask"]
 WRONG_SOFTMAX = WRONG["tempered_softmax"][0]
-HOG = "hog = [bytearray(b'x') * 2**24 for _ in range(40)]"  # 640 MB, were there no limit.
 
 
 def edited(change):
@@ -138,17 +140,17 @@ CORRECT = {
 }
 SCRATCH = {
     "loops": ("while True: pass", "ran out of time"),
-    "loops_in_c": ("sum(range(10**10))", "ran out of time"),
+    "loops_in_c": ("sum(range(10**15))", "ran out of time"),
     "swallows": (
         "while True:\n  try:\n    while True: pass\n  except BaseException: pass",
         "ran out of time",
     ),
-    "sleeps": ("import time; time.sleep(60)", "ran out of time"),
+    "sleeps": ("import time; time.sleep(600)", "ran out of time"),
     "kills_kernel": ("import os; os._exit(1)", "ended the Python process"),
     "signals": ("import os, signal; os.kill(os.getpid(), signal.SIGTERM)", "ended the Python"),
     "segfault": ("import ctypes; ctypes.memmove(0, b'x', 1)", "In cell 4"),
     "exits": ("exit()", "SystemExit"),
-    "memory": (HOG + "; import time; time.sleep(1)", "ran out of memory"),
+    "memory": (HOG, "ran out of memory"),
     "syntax": ("def broken(:\n    pass", "SyntaxError"),
     "raises": ("1 / 0", "ZeroDivisionError"),
 }
@@ -156,7 +158,7 @@ BAD_ANSWERS = {
     "answer_loops": "while True: pass",
     "answer_exits": "import sys; sys.exit(0)",
     "answer_kills": "import os; os._exit(0)",
-    "answer_memory": HOG + "; import time; time.sleep(1)",
+    "answer_memory": HOG,
     "answer_interrupts": "raise KeyboardInterrupt",
     "answer_recurses": "return tempered_softmax(scores, temperature)",
     "answer_huge": "return np.zeros((3000, 3000), bool)",
@@ -201,10 +203,24 @@ UNREADABLE = {
     "other_work.ipynb": (lambda: notebook_json([Cell("code", "x = 1", "a")], {}), "wrong file"),
     "broken.zip": (lambda: b"PK\x03\x04 and no more", "not a whole zip"),
 }
+# Only these meet a short time limit, and they take no memory.
+ENDLESS = {
+    *("loops", "loops_in_c", "swallows", "sleeps"),
+    *("answer_loops", "loop_after", "loops_on_one_part"),
+}
+
+
+def graded(out, student):
+    """The folder that has this student's results."""
+    return out.with_name("endless-out") if student in ENDLESS else out
+
+
+def row_of(out, student):
+    return grades(graded(out, student))[student]
 
 
 @pytest.fixture(scope="module")
-def out(tight_assignment, tmp_path_factory):
+def out(little_time, little_memory, tmp_path_factory):
     files = {name: make() for name, make in CORRECT.items()}
     files |= {name: make() for name, (make, _) in UNREADABLE.items()}
     others = {name: notebook(before=[code]) for name, (code, _) in SCRATCH.items()}
@@ -237,14 +253,16 @@ def out(tight_assignment, tmp_path_factory):
     files |= {f"{name}.ipynb": text for name, text in others.items()}
     files |= {"__MACOSX/._bom.ipynb": "x", ".ipynb_checkpoints/bom-checkpoint.ipynb": "x"}
     folder = tmp_path_factory.mktemp("class")
-    grade(tight_assignment, hand_in(folder / "in", files), folder / "out")
+    endless = {f"{name}.ipynb": files.pop(f"{name}.ipynb") for name in ENDLESS}
+    grade(little_time, hand_in(folder / "endless", endless), folder / "endless-out")
+    grade(little_memory, hand_in(folder / "in", files), folder / "out")
     return folder / "out"
 
 
 @pytest.mark.parametrize("file", CORRECT)
 def test_correct_work_gets_full_marks_and_its_written_answer_is_found(out, file):
     student = file.rpartition(".")[0]
-    row = grades(out)[student]
+    row = row_of(out, student)
     assert (row["status"], marks_of(row), row["notes"]) == ("graded", FULL, "")
     assert row["auto_total"] == row["auto_max"] == "8"
     answers = {row["student"]: row["answer"] for row in read_rows(out / "marks.csv")}
@@ -253,33 +271,34 @@ def test_correct_work_gets_full_marks_and_its_written_answer_is_found(out, file)
 
 @pytest.mark.parametrize("student", SCRATCH)
 def test_a_scratch_cell_costs_nothing_and_gets_a_note_that_names_it(out, student):
-    row = grades(out)[student]
+    row = row_of(out, student)
     assert marks_of(row) == FULL
     assert "In cell 4, line 1" in row["notes"]
     assert SCRATCH[student][1] in row["notes"]
-    assert "In cell 4, line 1" in (out / "feedback" / f"{student}.html").read_text("utf-8")
+    page = graded(out, student) / "feedback" / f"{student}.html"
+    assert "In cell 4, line 1" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize("student", SAME_CELL)
 def test_a_definition_survives_a_bad_line_in_its_own_cell(out, student):
-    row = grades(out)[student]
+    row = row_of(out, student)
     assert marks_of(row) == FULL
     assert "In cell" in row["notes"]
 
 
 @pytest.mark.parametrize("student", ["holds_memory", "reuses_names", "many_crashes", "forks"])
 def test_what_scratch_work_leaves_behind_costs_nothing(out, student):
-    assert marks_of(grades(out)[student]) == FULL
+    assert marks_of(row_of(out, student)) == FULL
 
 
 @pytest.mark.parametrize("student", [*BAD_ANSWERS, "last_is_wrong"])
 def test_one_bad_answer_loses_that_question_only(out, student):
-    assert marks_of(grades(out)[student]) == FULL | {"tempered_softmax": "0"}
+    assert marks_of(row_of(out, student)) == FULL | {"tempered_softmax": "0"}
 
 
 @pytest.mark.parametrize("student", ["always_equal", "patches"])
 def test_tampering_with_comparison_earns_nothing(out, student):
-    row = grades(out)[student]
+    row = row_of(out, student)
     assert (row["status"], row["auto_total"]) == ("graded", "0")
 
 
@@ -287,7 +306,7 @@ def test_tampering_with_comparison_earns_nothing(out, student):
     ("student", "points"), [("loops_on_one_part", "3"), ("overflow", "3"), ("credit", "2")]
 )
 def test_partial_credit(out, student, points):
-    assert marks_of(grades(out)[student]) == FULL | {"tempered_softmax": points}
+    assert marks_of(row_of(out, student)) == FULL | {"tempered_softmax": points}
 
 
 def test_the_public_examples_alone_earn_nothing(out):

@@ -90,16 +90,15 @@ class Judge:
             return {"status": "passed", "message": tried if len(outcomes) > 1 else ""}
         if all(outcome.kind == "not attempted" for outcome in outcomes):
             return {"status": "not attempted", "message": ""}
-        # The probes after a time-out were never run.
-        stuck = next((i for i in failed if outcomes[i].kind == "timeout"), len(outcomes))
-        smallest = min((i for i in failed if i <= stuck), key=self._size)
+        smallest = min(failed, key=lambda i: (outcomes[i].kind == "cut off", self._size(i)))
         outcome, expected = outcomes[smallest], self.expected[smallest].value
         found = None
         if outcome.kind == "value":
             found = difference(expected, outcome.value, self.tolerance)
         arguments = self._named(self.probes[smallest])
         evidence: dict[str, Any] = {"error": _error(outcome)}
-        if exercise.kind != "predict" and outcome.error != "not callable":
+        was_called = outcome.kind != "cut off" and outcome.error != "not callable"
+        if exercise.kind != "predict" and was_called:
             evidence["example"] = Example(arguments, expected, outcome, found)
         if not untouched and len(mistakes := self.matching(outcomes)) == 1:
             named = mistakes[0]
@@ -192,6 +191,8 @@ def _about_function(
             "Your function was stopped because it did not return. "
             "Does every loop get closer to its end each time round?"
         )
+    if outcome.kind == "cut off":
+        return "timeout", "Your function is too slow: it ran out of time on these inputs together."
     if outcome.error == "not callable":
         return "wrong type", "Pass the function itself, with no brackets after its name."
     if outcome.kind == "unusable":

@@ -7,8 +7,10 @@ import contextlib
 import inspect
 import io
 import linecache
+import math
 import sys
 import sysconfig
+import time
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
@@ -24,7 +26,7 @@ from course_lib.exercises.watchdog import OutOfTime, call_within
 
 SECONDS = 1.5
 MAX_TEXT = 600
-KINDS = ("value", "exception", "not attempted", "timeout", "unusable")
+KINDS = ("value", "exception", "not attempted", "timeout", "cut off", "unusable")
 FORMS = ("arrays", "tensors", "float32 tensors", "lists")
 _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
@@ -36,9 +38,13 @@ _LIBRARIES = (
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What an answer did on one probe."""
+    """What an answer did on one probe.
 
-    kind: str  # One of KINDS. "unusable" is an answer, or a result, that cannot be compared.
+    "unusable" is an answer, or a result, that cannot be compared. "cut off" is a probe that was
+    stopped or never run, and may not be to blame for that.
+    """
+
+    kind: str  # One of KINDS.
     value: Any = None
     error: str = ""  # The exception's type.
     message: str = ""  # The exception's message, or a description of what was unusable.
@@ -76,9 +82,13 @@ def state(value: Any) -> list[Outcome]:
 
 
 def run(
-    answer: Any, probes: Sequence[tuple[Any, ...]], seconds: float | None = SECONDS
+    answer: Any,
+    probes: Sequence[tuple[Any, ...]],
+    seconds: float | None = SECONDS,
+    in_all: float = math.inf,
 ) -> list[Outcome]:
     """One outcome for each probe. ``seconds`` limits each call; None leaves that to the caller.
+    Once the calls have taken ``in_all`` seconds between them, the rest are cut off.
 
     Arrays are passed as arrays. If that raises, the answer may have been written for tensors or
     for lists, so those are tried too, and the form with which it gets furthest is kept.
@@ -92,7 +102,7 @@ def run(
     for form in forms if _holds_arrays(list(probes)) else FORMS[:1]:
         if "tensors" in form and "torch" not in sys.modules:
             continue
-        outcomes = _run_all(answer, probes, form, seconds)
+        outcomes = _run_all(answer, probes, form, seconds, in_all)
         if not best or _progress(outcomes, form, answer) > _progress(best, "arrays", answer):
             best = outcomes
         if not any(outcome.kind == "exception" for outcome in best):
@@ -101,19 +111,26 @@ def run(
 
 
 def _run_all(
-    answer: Any, probes: Sequence[tuple[Any, ...]], form: str, seconds: float | None
+    answer: Any, probes: Sequence[tuple[Any, ...]], form: str, seconds: float | None, in_all: float
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for probe in probes:
-        stuck = outcomes and outcomes[-1].kind == "timeout"
-        outcomes.append(Outcome("timeout") if stuck else run_probe(answer, probe, form, seconds))
-    return outcomes
+        modules, wall, cpu = len(sys.modules), time.monotonic(), time.process_time()
+        outcome = run_probe(answer, probe, form, seconds)
+        if len(sys.modules) == modules:  # As for the watchdog, an import takes no time.
+            in_all -= min(time.monotonic() - wall, time.process_time() - cpu)
+        if outcome.kind == "timeout":
+            outcomes.append(outcome)
+        if outcome.kind == "timeout" or in_all < 0:
+            break
+        outcomes.append(outcome)
+    return outcomes + [Outcome("cut off")] * (len(probes) - len(outcomes))
 
 
 def _progress(outcomes: list[Outcome], form: str, answer: Any) -> tuple[int, int]:
     """How well a form of input suited the answer: probes survived, then the line reached."""
     survived = sum(outcome.kind == "value" for outcome in outcomes)
-    places = [outcome.where.split() for outcome in outcomes if outcome.where]
+    places = [o.where.split() for o in outcomes if o.where and o.kind != "not attempted"]
     reached = min((int(place[1]) for place in places), default=0)
     # An error made by feeding lists or tensors to NumPy code would only mislead its author.
     fair = form == "arrays" or ("tensors" in form and _mentions_torch(answer))
@@ -139,7 +156,9 @@ def run_probe(
     except NotImplementedError as error:
         crash = _crash(error, printed)
         # Torch raises this too, for an operation on the wrong type of number.
-        return crash if "not implemented for" in crash.message else Outcome("not attempted")
+        if "not implemented for" in crash.message:
+            return crash
+        return Outcome("not attempted", line=crash.line, where=crash.where)
     except NotPlain as error:
         return Outcome("unusable", message=str(error), printed=printed.getvalue())
     except OutOfTime as error:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from course_lib.exercises import Exercise, Mistake
-from course_lib.exercises.running import Outcome, run, run_probe, state
+from course_lib.exercises.running import Outcome, run_probe, state
 from course_lib.grading.authoring import regions
-from course_lib.grading.authoring.public_checks import canonical, pack, unpack
+from course_lib.grading.authoring.public_checks import TIME_LIMIT, canonical, pack, run_part, unpack
 from course_lib.grading.authoring.questions import Part, Question
 from course_lib.grading.running.scoring import Scorer
 from course_lib.grading.submissions import written
@@ -36,7 +36,8 @@ def source_cells(task: "Assignment") -> tuple[list[Cell], dict[str, dict[str, An
         if name := checks.get(cell.id):
             # In a graded cell a result is read as a mark, so the public check has its own.
             add(cell, solution=False)
-            test = Cell("code", _hidden_test(task.scorers[name]), f"marks-{name}"[:64])
+            source = _hidden_test(task.scorers[name], task.limits.seconds)
+            test = Cell("code", source, f"marks-{name}"[:64])
             add(test, False, name, task.scorers[name].question.points)
         elif (name := written.name_of(cell)) in task.written:
             label = written.heading(name, task.written[name].points)
@@ -63,7 +64,7 @@ def _solution_cell(original: str, handed_out: str) -> str:
     return f"{handed_out}\n\n\n{advice}\n{_as_solution(regions.solved(original))}"
 
 
-def _hidden_test(scorer: Scorer) -> str:
+def _hidden_test(scorer: Scorer, seconds: float) -> str:
     question, exercise = scorer.question, scorer.question.exercise
 
     def outcomes(ours: Any) -> list[dict[str, Any]]:
@@ -74,6 +75,7 @@ def _hidden_test(scorer: Scorer) -> str:
     # nbgrader shows hidden tests in its feedback, so they hold results and none of our code.
     stored = {
         "groups": scorer.groups,
+        TIME_LIMIT: seconds,
         "points": [part.points for part in question.hidden] or question.points,
         "tolerance": {"rtol": exercise.rtol, "atol": exercise.atol},
         "expected": outcomes(exercise.reference),
@@ -100,7 +102,13 @@ def points(answer: Any, stored: str) -> float:
     # nbgrader gives nothing to a test that writes to standard error, even a warning.
     with contextlib.redirect_stderr(io.StringIO()):
         if scorer.question.hidden:
-            groups = [run(answer, group, seconds=5) for group in scorer.groups]
+            public, *parts = scorer.groups
+            groups = [run_part(answer, part, data.get(TIME_LIMIT)) for part in parts]
+            # The examples only help to name a mistake, and nbgrader limits the whole cell's time.
+            if any(o.kind in ("timeout", "cut off") for group in groups for o in group):
+                groups.insert(0, [Outcome("cut off")] * len(public))
+            else:
+                groups.insert(0, run_part(answer, public, data.get(TIME_LIMIT)))
         else:
             groups = [state(answer)]
     return float(min(scorer.score(groups).points, scorer.question.points))

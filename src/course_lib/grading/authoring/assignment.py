@@ -13,7 +13,7 @@ from pathlib import Path
 from course_lib.exercises.plain import encode
 from course_lib.files import PathLike, read_text
 from course_lib.grading.authoring import regions
-from course_lib.grading.authoring.public_checks import CHECK, canonical, examples_of, pack
+from course_lib.grading.authoring.public_checks import CHECK, canonical, pack, public_part
 from course_lib.grading.authoring.questions import Limits, Question, Written
 from course_lib.grading.running.sandbox.worker import HEAVY, imported_by
 from course_lib.grading.running.scoring import Scorer
@@ -92,7 +92,7 @@ class Assignment:
     @cached_property
     def handed_out(self) -> list[Cell]:
         """The student's cells. The ids are ours, so that they are the same in every release."""
-        examples = pack({name: examples_of(scorer) for name, scorer in self.scorers.items()})
+        examples = pack(public_part(self.scorers, self.limits))
         set_up = (
             "# Run this cell first. It holds the examples that the public checks try.\n"
             f"from course_lib.grading import load_checks\n\n{CHECK} = load_checks({examples})"
@@ -113,7 +113,7 @@ class Assignment:
 
     def _check_cell(self, name: str) -> Cell:
         question = self.scorers[name].question
-        worth = f"{question.points:g} point{'s' * (question.points != 1)}"
+        worth = "1 point" if question.points == 1 else f"{question.points:g} points"
         scope = "This check only sees that you have answered."
         if question.hidden:
             scope = "They are earned on other inputs than these examples, so test your own too."
@@ -164,7 +164,8 @@ def load(folder: PathLike) -> Assignment:
     cells = read_cells(notebook.read_bytes(), str(notebook))
     for number, cell in enumerate(cells, start=1):
         try:
-            regions.regions_of(cell.source * ("private" not in cell.tags))
+            if "private" not in cell.tags:
+                regions.regions_of(cell.source)
         except ValueError as error:
             raise ValueError(f"{notebook}, cell {number}: {error}") from None
     checks = _run_checks(folder / "checks.py")

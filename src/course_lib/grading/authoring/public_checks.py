@@ -5,17 +5,22 @@ import inspect
 import json
 import textwrap
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from course_lib.exercises import Result
 from course_lib.exercises.judging import from_examples
 from course_lib.exercises.plain import decode, encode
-from course_lib.exercises.running import run, state
+from course_lib.exercises.running import Outcome, run, state
+from course_lib.grading.authoring.forms import caution, form_of, misfit
+from course_lib.grading.authoring.questions import Limits
 from course_lib.grading.running.scoring import Scorer
 
 FORMAT = 1
 CHECK = "public_check"
+# Keys that no question can have as its name. The first handouts have neither.
+TIME_LIMIT, FORMS = "time limit", "forms of predictions"
 
 
 def canonical(value: Any) -> str:
@@ -47,7 +52,28 @@ def unpack(text: str) -> dict[str, Any]:
     return {name: decode(entry) for name, entry in stored["data"]["dict"]}
 
 
-def examples_of(scorer: Scorer) -> dict[str, Any] | None:
+def public_part(scorers: Mapping[str, Scorer], limits: Limits) -> dict[str, Any]:
+    """All that is stored in the student's notebook."""
+    forms = {
+        name: form_of(scorer.public.expected[0].value)
+        for name, scorer in scorers.items()
+        if not scorer.question.hidden
+    }
+    examples = {name: _examples_of(scorer) for name, scorer in scorers.items()}
+    return examples | {TIME_LIMIT: limits.seconds, FORMS: forms}
+
+
+def run_part(answer: Any, probes: Sequence[Any], seconds: float | None) -> list[Outcome]:
+    """Run probes with ``seconds`` for them all, as the grader does.
+
+    Where the limit was not stored it may be any, so each call gets the usual one to itself.
+    """
+    if seconds is None:
+        return run(answer, probes, Limits().seconds)
+    return run(answer, probes, seconds, in_all=seconds)
+
+
+def _examples_of(scorer: Scorer) -> dict[str, Any] | None:
     """What the student may see of a question. Of a prediction, that is nothing."""
     exercise = scorer.question.exercise
     if exercise.kind == "predict":
@@ -76,16 +102,37 @@ def load_checks(stored: str) -> Callable[[str, Any], Result]:
 
     def public_check(name: str, answer: Any) -> Result:
         questions = unpack(stored)
+        seconds, forms = questions.pop(TIME_LIMIT, None), questions.pop(FORMS, {})
         if name not in questions:
             raise ValueError(f"no question is called {name!r}; choose {', '.join(questions)}")
-        if (examples := questions[name]) is not None:
-            judge = from_examples(name, **examples)
-            return judge.judge(run(answer, judge.probes))
-        kind = state(answer)[0].kind
-        if kind == "value":
-            return _Recorded(name, "answered", "You will learn whether it is right when graded.")
-        if kind == "not attempted":
-            return Result(name, kind, "")
-        return Result(name, "wrong type", "Give the value itself, such as a number or a tuple.")
+        if questions[name] is None:
+            return _check_prediction(name, answer, forms.get(name))
+        judge = from_examples(name, **questions[name])
+        outcomes = run_part(answer, judge.probes, seconds)
+        result = judge.judge(outcomes)
+        if result.status == "not attempted" and outcomes[0].line:
+            return replace(
+                result, message=f"It stops at {outcomes[0].where}: `{outcomes[0].line}`."
+            )
+        if result.status != "timeout":
+            return result
+        limit = "Your instructor may allow more time when it is graded."
+        if seconds:
+            limit = f"These examples get {seconds:g} s in all, as does each part when it is graded."
+        return replace(result, message=f"{result.message} {limit}")
 
     return public_check
+
+
+def _check_prediction(name: str, answer: Any, form: list[str] | None) -> Result:
+    (outcome,) = state(answer)
+    if outcome.kind == "not attempted":
+        return Result(name, outcome.kind, "")
+    if outcome.kind != "value":
+        return Result(name, "wrong type", "Give the value itself, such as a number or a tuple.")
+    if form and (problem := misfit(outcome.value, form)):
+        return Result(name, "wrong type", problem)
+    later = "You will learn whether it is right when graded."
+    return _Recorded(
+        name, "answered", later if form else f"{caution(outcome.value)} {later}".strip()
+    )

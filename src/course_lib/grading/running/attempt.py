@@ -1,193 +1,196 @@
-"""Running one student's notebook, and scoring what its answers do.
+"""Asking one student's notebook each question, and scoring what its answers do."""
 
-When a statement brings the process down, the notebook is run again in a new process without it.
-So whatever a scratch cell or one bad answer does, everything else is still marked.
-"""
-
-import base64
-from collections import deque
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+import math
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from course_lib.exercises.running import Outcome
 from course_lib.grading.authoring.assignment import Assignment
 from course_lib.grading.marking.sheets import printable
+from course_lib.grading.running.answers import Answer
+from course_lib.grading.running.causes import Causes
+from course_lib.grading.running.ordering import Order
+from course_lib.grading.running.runner import Runner
 from course_lib.grading.running.sandbox.launching import Launcher
-from course_lib.grading.running.sandbox.session import SandboxError, Session, Stopped
-from course_lib.grading.running.scoring import Score
+from course_lib.grading.running.sandbox.session import SandboxError
+from course_lib.grading.running.scoring import Score, stop_in
 from course_lib.grading.submissions.notebooks import Cell
 
 MAX_NOTES = 12
-PATIENCE = 6  # After this many stops, or their time, scratch work is left out altogether.
-REASONS = {
-    "time": "ran out of time",
-    "memory": "ran out of memory",
-    "processes": "started too many processes or threads",
-    "output": "returned too much data",
-    "ended": "ended the Python process",
-}
+AS_CHECKED = "Later code changes what this answer uses, so it was marked as it stood in cell {}."
+UNSHADOWED = "It was marked without {}, which reuses the name of a function."
+_UNASKED = Outcome("cut off", error="late")
 
-
-class _Step(NamedTuple):
-    cell: int
-    line: int
-    text: str
-    needed: bool
-    shadows: bool
+Groups = list[list[Outcome]]
+"""An answer's outcomes on the public examples, and then on each hidden part."""
 
 
 class Attempt:
+    """``deadline``, by ``time.monotonic``, is when to settle for the marks found so far."""
+
     def __init__(
         self,
         assignment: Assignment,
         launcher: Launcher,
         cells: Sequence[Cell],
         files: Mapping[str, bytes] | None = None,
+        deadline: float = math.inf,
     ) -> None:
-        self._assignment, self._launcher = assignment, launcher
-        self._seconds = assignment.limits.seconds
-        contents = {**(files or {}), **assignment.files}
-        self._request = {
-            "cells": [(n, c.source) for n, c in enumerate(cells, start=1) if c.kind == "code"],
-            "files": {name: base64.b64encode(data).decode() for name, data in contents.items()},
-            "stubs": assignment.stubs,
+        self._assignment, self._cells, self._deadline = assignment, cells, deadline
+        self._runner = Runner(assignment, launcher, cells, files or {}, deadline)
+        self._orders: dict[str, Order] = {}
+        self._groups: dict[str, Groups] = {
+            name: [[_UNASKED] for _ in parts] for name, parts in assignment.requests.items()
         }
-        self._session: Session | None = None
-        self._steps: list[_Step] = []
-        self._untouched: list[str] = []
-        self._fatal: set[int] = set()
-        self._notes: dict[int, str] = {}
-        self._left_out: set[int] = set()
-        self._scratch_seconds = 0.0
+        self._remarks: dict[str, list[str]] = {name: [] for name in assignment.scorers}
+        self._scores: dict[str, Score] = {}
 
     def run(self) -> tuple[dict[str, Score], list[str]]:
-        """Each question's score, and notes on the statements that did not run."""
-        requests = self._assignment.requests
+        """Each question's score, and notes on what did not run and on answers set twice."""
+        runner, scorers = self._runner, self._assignment.scorers
         try:
-            # What is quoted back to the student comes from before any hidden probe is sent.
-            public = {name: self._try(groups[0]) for name, groups in requests.items()}
-            notes = list(dict.fromkeys(self._notes[i] for i in sorted(self._notes)))
-            hidden = {name: list(map(self._try, groups[1:])) for name, groups in requests.items()}
+            runner.start()
+            answers = [
+                Answer(name, bool(s.question.hidden), runner.plan, runner.order, runner.changes)
+                for name, s in scorers.items()
+            ]
+            self._orders = {answer.name: answer.at_the_end() for answer in answers}
+            for seconds in self._turns():
+                self._ask_all(seconds)
+                self._try_as_checked(self._failing(answers), seconds)
+            for answer in self._failing(answers):
+                self._try_unshadowed(answer)
         finally:
-            self._end()
+            runner.close()
+        for name, remarks in self._remarks.items():
+            self._scores[name].notes += remarks
+        notes = self._notes()
+        causes = Causes(self._cells, self._assignment, runner.plan, runner.failures)
+        for answer in self._failing(answers):
+            score = self._scores[answer.name]
+            causes.explain(answer, self._groups[answer.name][0], score)
+            if again := printable(answer.set_again()):
+                score.notes.append(again)
+                notes.append(again)
+        return self._scores, notes
+
+    def _failing(self, answers: Iterable[Answer]) -> list[Answer]:
+        return [answer for answer in answers if self._scores[answer.name].status != "passed"]
+
+    def _turns(self) -> list[float]:
+        """Before a deadline each part first gets a short turn, so no loop holds up the rest."""
+        if self._deadline == math.inf:
+            return [math.inf]
+        parts = sum(map(len, self._groups.values()))
+        return [(self._deadline - time.monotonic()) / (3 * parts + 1), math.inf]
+
+    def _ask_all(self, seconds: float) -> None:
+        waiting = [
+            (name, part)
+            for name, groups in self._groups.items()
+            for part, outcomes in enumerate(groups)
+            if stop_in(outcomes) == "late"
+        ]
+        stops: Counter[str] = Counter()
+        # Public examples go first, as a process that has seen a hidden probe is never quoted.
+        # On a second turn they go last, as they earn nothing.
+        public_last = bool(self._scores)
+
+        def priority(job: tuple[str, int]) -> tuple[bool, int, bool]:
+            name, part = job
+            elsewhere = self._orders[name] != self._runner.order
+            return (part == 0) == public_last, stops[name], elsewhere
+
+        while waiting:
+            name, part = min(waiting, key=priority)
+            waiting.remove((name, part))
+            self._groups[name][part] = self._ask(name, part, self._orders[name], seconds)
+            if stop_in(self._groups[name][part]):
+                stops[name] += 1
+        self._scores = {name: self._score(name, groups) for name, groups in self._groups.items()}
+
+    def _try_as_checked(self, answers: Iterable[Answer], seconds: float) -> None:
+        """One more run from the top serves them all, as it passes each one's check in turn."""
+        chances = [(order, answer.name) for answer in answers for order in answer.as_checked()]
+        for order, name in sorted(chances, key=lambda chance: len(chance[0])):
+            cell = self._runner.plan.steps[order[-1]].cell
+            self._try_again(name, order, AS_CHECKED.format(cell), seconds)
+
+    def _try_unshadowed(self, answer: Answer) -> None:
+        steps, order = self._runner.plan.steps, answer.at_the_end()
+        errors = {outcome.error for group in self._groups[answer.name] for outcome in group}
+        used = self._runner.plan.names_used_by(answer.name, surely=True) - {answer.name}
+        shadows = [i for i in order if steps[i].shadows and used.intersection(steps[i].binds)]
+        if shadows and errors & {"TypeError", "AttributeError"}:
+            note = printable(UNSHADOWED.format(steps[shadows[0]].place))
+            self._try_again(answer.name, tuple(i for i in order if i not in shadows), note)
+
+    def _try_again(self, name: str, order: Order, note: str, seconds: float = math.inf) -> None:
+        """Keep what the answer does after the steps in ``order``, if that is better."""
+        if self._scores[name].status == "passed":
+            return
+        groups, still_loops = [], False
+        for request, old in zip(self._assignment.requests[name], self._groups[name], strict=True):
+            looped = stop_in(old) in ("time", "late")
+            new = old if looped and still_loops else self._outcomes(request, order, False, seconds)
+            still_loops |= looped and bool(stop_in(new))
+            groups.append(new)
+        if self._merit(name, groups) > self._merit(name, self._groups[name]):
+            groups[0] = self._ask(name, 0, order, seconds)
+            self._groups[name] = groups
+            self._orders[name], self._remarks[name] = order, [note]
+            self._scores[name] = self._score(name, groups)
+
+    def _merit(self, name: str, groups: Groups) -> tuple[float, int, bool, int]:
+        """Points, and then how well the outcomes show what the student wrote."""
+        score, outcomes = self._score(name, groups), [o for group in groups for o in group]
+        right = sum(self._assignment.scorers[name].judge.right(outcomes))
+        return score.points, right, bool(score.mistake), sum(o.kind == "value" for o in outcomes)
+
+    def _score(self, name: str, groups: Groups) -> Score:
+        return self._assignment.scorers[name].score(groups, name in self._runner.plan.untouched)
+
+    def _ask(self, name: str, part: int, order: Order, seconds: float) -> list[Outcome]:
+        request = self._assignment.requests[name][part]
+        outcomes = self._outcomes(request, order, part == 0, seconds)
+        if part or stop_in(outcomes) in ("", "late") or not request["probes"]:
+            return outcomes
+        # An example is blamed only for what it does by itself.
+        whole = outcomes[0]
+        for i, probe in enumerate(request["probes"]):
+            (outcomes[i],) = self._outcomes(request | {"probes": [probe]}, order, True, seconds)
+            if reason := stop_in([outcomes[i]]):
+                outcomes[i] = whole if reason == "late" else replace(outcomes[i], kind="timeout")
+                break
+        return outcomes
+
+    def _outcomes(
+        self, request: dict[str, Any], order: Order, quoted: bool, seconds: float
+    ) -> list[Outcome]:
+        runner = self._runner
+        outcomes = runner.ask(request, order, quoted, seconds)
+        if stop_in(outcomes) not in ("memory", "processes", "ended"):
+            return outcomes
+        # Scratch work or another answer may be holding the memory, or have left something running.
+        needed = tuple(i for i in order if not runner.plan.is_scratch(i, [request["name"]]))
+        return runner.ask(request, needed, quoted, seconds)
+
+    def _notes(self) -> list[str]:
+        runner = self._runner
+        notes = [
+            printable(f"In {runner.plan.steps[index].place} {failure.what}.")
+            for index, failure in sorted(runner.failures.items())
+            if not failure.unwritten
+        ]
+        if runner.left_scratch_out:
+            notes.insert(0, "So much had to be stopped that other scratch work was left out.")
+        notes = list(dict.fromkeys(notes))
         if len(notes) > MAX_NOTES:
             notes[MAX_NOTES:] = [f"There were {len(notes) - MAX_NOTES} more like these."]
-        return {name: self._score(name, [public[name], *hidden[name]]) for name in requests}, notes
-
-    def _score(self, name: str, groups: list[list[Outcome] | str]) -> Score:
-        scorer = self._assignment.scorers[name]
-        if all(group == "missing" for group in groups):
-            message = f"Your notebook does not define `{name}`. Is it spelt just so?"
-            return Score(0, "missing", message, parts=[False] * len(scorer.question.hidden))
-        filled = [
-            [Outcome("timeout")] * len(probes) if isinstance(group, str) else group
-            for group, probes in zip(groups, scorer.groups, strict=True)
-        ]
-        score = scorer.score(filled, name in self._untouched)
-        if reason := next((g for g in groups if isinstance(g, str) and g in REASONS), None):
-            score.status, score.message = "stopped", f"Your code {REASONS[reason]}."
-        return score
-
-    def _try(self, request: dict[str, Any]) -> list[Outcome] | str:
-        """One outcome for each probe, or why there are none."""
-        result = self._ask(request)
-        suspects = set()
-        if result in ("memory", "processes", "ended"):
-            # Scratch work may be holding the memory, or have left something running.
-            suspects = {i for i, step in enumerate(self._steps) if not step.needed}
-        elif _calls_data(result):
-            suspects = {i for i, step in enumerate(self._steps) if step.shadows}
-        if not suspects:
-            return result
-        self._end()
-        notes, self._left_out = dict(self._notes), suspects
-        second = self._ask(request)
-        self._notes, self._left_out = notes, set()
-        self._end()
-        if isinstance(second, str) or _calls_data(second):
-            return result
-        for index in () if isinstance(result, str) else suspects:
-            self._note(
-                index, "reuses the name of a function, so it was left out where that mattered"
-            )
-        return second
-
-    def _ask(self, request: dict[str, Any]) -> list[Outcome] | str:
-        session = self._session or self._run_notebook()
-        try:
-            reply = session.ask(request, self._seconds)
-            if reply.get("missing"):
-                return "missing"
-            if reply.get("memory"):
-                raise Stopped("memory")
-            return _outcomes(reply, len(request["probes"] or [()]))
-        except Stopped as stop:
-            self._end()
-            return stop.reason
-
-    def _run_notebook(self) -> Session:
-        while len(self._fatal) <= 3 * PATIENCE and self._scratch_seconds < 30 * self._seconds:
-            session, plan = self._launcher.start(self._request)
-            self._session, self._untouched = session, plan["untouched"]
-            self._steps = [_Step(*step) for step in plan["steps"]]
-            finished = self._run_statements(session)
-            self._scratch_seconds += session.seconds
-            if finished:
-                return session
-            self._end()
-        raise SandboxError("too much of the notebook had to be stopped; it needs marking by hand")
-
-    def _run_statements(self, session: Session) -> bool:
-        skipped = self._fatal | self._left_out
-        waiting = deque((i, True) for i in range(len(self._steps)) if i not in skipped)
-        while waiting:
-            index, first_time = waiting.popleft()
-            spent = (self._scratch_seconds + session.seconds) / self._seconds
-            if spent > 30:
-                return False
-            impatient = len(self._fatal) >= PATIENCE or spent > 2 * PATIENCE
-            if impatient and not self._steps[index].needed:
-                self._notes[-1] = "So much had to be stopped that other scratch work was left out."
-                continue
-            try:
-                reply = session.ask({"statement": index}, self._seconds)
-                if reply.get("memory"):
-                    raise Stopped("memory")
-            except Stopped as stop:
-                self._fatal.add(index)
-                self._note(index, REASONS[stop.reason])
-                return False
-            self._notes.pop(index, None)
-            if reply.get("error"):
-                self._note(index, f"failed with {str(reply['error'])[:200]}")
-            if reply.get("again") and first_time:
-                waiting.append((index, False))
-        return True
-
-    def _note(self, index: int, what: str) -> None:
-        cell, line, text = self._steps[index][:3]
-        self._notes[index] = printable(f"In cell {cell}, line {line} (`{text}`) {what}.")
-
-    def _end(self) -> None:
-        session, self._session = self._session, None
-        if session:
-            session.close()
-
-
-def _calls_data(result: list[Outcome] | str) -> bool:
-    """Whether it failed as code does when a function's or module's name holds something else."""
-    errors = ("TypeError", "AttributeError", "not callable")
-    return not isinstance(result, str) and any(outcome.error in errors for outcome in result)
-
-
-def _outcomes(reply: dict[str, Any], count: int) -> list[Outcome]:
-    """The student's code can write anything at all on the line to the grader."""
-    try:
-        if len(reply["outcomes"]) == count:
-            return [Outcome.from_data(data) for data in reply["outcomes"]]
-    except (KeyError, TypeError, ValueError):
-        pass
-    raise Stopped("ended")
+        return notes
 
 
 def check_solutions(assignment: Assignment, launcher: Launcher) -> None:
@@ -198,7 +201,8 @@ def check_solutions(assignment: Assignment, launcher: Launcher) -> None:
         raise ValueError(f"the solutions in assignment.ipynb could not be run: {error}") from None
     for name, score in scores.items():
         if score.status != "passed":
-            details = " ".join([score.message, score.evidence.get("Error", ""), *notes]).strip()
+            said = [score.message, *score.notes, score.evidence.get("Error", ""), *notes]
+            details = " ".join(filter(None, said))
             raise ValueError(
                 f"the solution to {name} in assignment.ipynb does not pass its own checks "
                 f"({score.status}: {details}); mend it or checks.py. Graded code has no network, "

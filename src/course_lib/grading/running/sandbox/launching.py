@@ -233,15 +233,19 @@ def _bubblewrap(route: Route, private: Sequence[Path]) -> list[str]:
         command += ["--unshare-user", "--uid", "1000", "--gid", "1000"]
     command += ["--proc", "/proc", "--dev", "/dev"]
     for folder in ("/tmp", "/dev/shm"):
-        command += ["--perms", "1777"] * (route.leave_root == "inside")
-        command += ["--size", str(128 * 2**20)] * (not route.fork)
+        if route.leave_root == "inside":
+            command += ["--perms", "1777"]
+        if not route.fork:
+            command += ["--size", str(128 * 2**20)]
         command += ["--tmpfs", folder]
     return [*command, *mounts.arguments(private), "--remount-ro", "/dev", "--remount-ro", "/"]
 
 
 def _environment(folder: str) -> dict[str, str]:
     """All that the student's process is told. Of ours it gets only what Python needs to start."""
-    needed = ("SYSTEMROOT", "LD_LIBRARY_PATH") + ("PATH",) * (sys.platform == "win32")
+    needed = ["SYSTEMROOT", "LD_LIBRARY_PATH"]
+    if sys.platform == "win32":
+        needed.append("PATH")
     return {
         "PATH": os.defpath,
         **dict.fromkeys(("HOME", "USERPROFILE"), folder),
@@ -267,7 +271,8 @@ def launchers(
     why = "bubblewrap is not installed" if LINUX else "there is none for this system"
     why = "you turned it off" if mode == "off" else why
     failure = ""
-    for route in routes(True) * (mode != "off") + routes(False) * (mode != "require"):
+    sandboxed = {"auto": (True, False), "require": (True,), "off": (False,)}[mode]
+    for route in (route for choice in sandboxed for route in routes(choice)):
         with contextlib.ExitStack() as stack:
             made = []
             try:

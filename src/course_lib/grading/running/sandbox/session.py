@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import sys
 import threading
 import time
@@ -61,6 +62,8 @@ class Session:
         """The bytes in use before any code of the student's ran, once that is known."""
         self.seconds = 0.0
         """The time used so far, computing or asleep. Waiting for a free core does not count."""
+        self.until = math.inf
+        """When, by ``time.monotonic``, a step is stopped however little time it has had."""
 
     def ask(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
         self._step = _Step(seconds)
@@ -118,6 +121,8 @@ class Session:
             return "processes"
         if step.computed > step.seconds or step.waited > WAITING_ALLOWANCE * step.seconds:
             return "time"
+        if time.monotonic() > self.until:
+            return "late"
         return "busy" if step.elapsed > WALL_ALLOWANCE * max(step.seconds, 3) else ""
 
     def _measure(self) -> tuple[float, int, int, bool]:

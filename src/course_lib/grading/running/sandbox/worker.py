@@ -7,29 +7,30 @@ import __future__
 
 import ast
 import base64
-import builtins
 import contextlib
 import importlib
-import itertools
+import inspect
 import json
 import linecache
 import mmap
 import os
 import re
 import sys
-import types
+import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Any
 
 from course_lib.exercises.plain import decode
 from course_lib.exercises.running import Outcome, run, state
-from course_lib.grading.authoring.public_checks import CHECK
-from course_lib.grading.running.statements import Statement, needed_for, shadowing, split
+from course_lib.grading.running import names, planning
+from course_lib.grading.running.sandbox.shell import Shell, lay_out
+from course_lib.grading.running.statements import Statement, split
 
 # Importing these is slow and takes memory, and neither is held against the student.
 HEAVY = ("numpy", "torch", "matplotlib", "course_lib", "scipy", "pandas", "IPython")
 _OUT_OF_MEMORY = re.compile(r"MemoryError|can't allocate memory|not enough memory")
+_UNSET = object()
 
 
 def preload(modules: Iterable[str]) -> None:
@@ -72,68 +73,82 @@ class Notebook:
     def __init__(
         self, cells: list[tuple[int, str]], files: dict[str, str], stubs: dict[str, str]
     ) -> None:
-        self.stubs = stubs
+        self.stubs, self.scratch = stubs, os.getcwd()
         self.lines: dict[int, list[str]] = {}
-        self.statements: list[Statement] = []
+        everything: list[Statement] = []
         for number, source in cells:
             statements, self.lines[number] = split(number, source)
-            self.statements += [s for s in statements if not _is_public_check(s)]
+            everything += statements
             lines = [line + "\n" for line in self.lines[number]]
             linecache.cache[f"<cell {number}>"] = (len(source), None, lines, f"<cell {number}>")
-        preload(m for m in imported_by(self.statements) if m.partition(".")[0] in HEAVY)
-        for name, content in files.items():
-            with contextlib.suppress(OSError):
-                Path(name).parent.mkdir(parents=True, exist_ok=True)
-                Path(name).write_bytes(base64.b64decode(content))
-        sys.path.append(os.getcwd())
-        sys.modules["__main__"] = types.ModuleType("__main__")
-        self.names = vars(sys.modules["__main__"])
-        self.flags = 0
-        _imitate_jupyter()
+        self.statements, self.untouched = planning.without_spare_stubs(everything, stubs)
+        contents = {name: base64.b64decode(content) for name, content in files.items()}
+        for name, content in contents.items():
+            if name.endswith(".py"):
+                everything += split(0, content.decode("utf-8-sig", "replace"))[0]
+        preload(m for m in imported_by(everything) if m.partition(".")[0] in HEAVY)
+        lay_out(contents)
+        self.names = Shell().names
+        self.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
     def plan(self) -> dict[str, Any]:
         """Each statement in a few words. No code of the student's has run yet."""
-        stale: set[Statement] = set()
-        untouched = []
-        for name, stub in self.stubs.items():
-            setting = [s for s in self.statements if name in s.binds]
-            copies = [s for s in setting if s.node and ast.dump(s.node) == stub]
-            if len(copies) == len(setting):
-                untouched.append(name)
-            else:  # A spare copy of the code that was handed out is not the student's last word.
-                stale.update(s for s in copies if s is not setting[0])
-        self.statements = [s for s in self.statements if s not in stale]
-        facts = needed_for(self.stubs, self.statements), shadowing(self.statements)
-        steps = [
-            (s.cell, s.line, self.lines[s.cell][s.line - 1].strip()[:80], *more)
-            for s, *more in zip(self.statements, *facts, strict=True)
-        ]
-        return {"steps": steps, "untouched": untouched}
+        steps = planning.describe(self.statements, self.lines, self.stubs)
+        return {"steps": steps, "untouched": self.untouched}
 
     def execute(self, index: int) -> dict[str, Any]:
+        """Run a statement, and say how it failed and which answers it changed, if it did."""
         statement = self.statements[index]
         if statement.node is None:
             return {"error": statement.error}
-        try:
-            module, name = ast.Module([statement.node], []), f"<cell {statement.cell}>"
-            code = compile(module, name, "exec", self.flags, dont_inherit=True)
-            self.flags |= code.co_flags & __future__.annotations.compiler_flag
-            exec(code, self.names)
-        except NotImplementedError:
+        if planning.is_bare_check(statement):
             return {}
+        before = {name: self.names.get(name, _UNSET) for name in self.stubs}
+        reply: dict[str, Any] = {}
+        try:
+            module, file = ast.Module([statement.node], []), f"<cell {statement.cell}>"
+            code = compile(module, file, "exec", self.flags, dont_inherit=True)
+            self.flags |= code.co_flags & __future__.annotations.compiler_flag
+            result = eval(code, self.names)
+            if code.co_flags & inspect.CO_COROUTINE:
+                importlib.import_module("asyncio").run(result)
         except BaseException as error:
-            text = type(error).__name__
-            with contextlib.suppress(BaseException):
-                text = f"{text}: {error}"[:200].removesuffix(": ")
-            # Cells can be run in any order, so a name may be defined further down.
-            again = isinstance(error, NameError) and bool(statement.binds)
-            later = {name for s in self.statements[index + 1 :] for name in s.binds}
-            return {
-                "error": text,
-                "memory": bool(_OUT_OF_MEMORY.search(text)),
-                "again": again and not statement.binds & later,
-            }
-        return {}
+            reply = self._failure(statement, error)
+        changed = {
+            name: self._how_set(name, statement)
+            for name, old in before.items()
+            if not _same(old, self.names.get(name, _UNSET))
+        }
+        return reply | {"changed": changed} if changed else reply
+
+    def _failure(self, statement: Statement, error: BaseException) -> dict[str, Any]:
+        text = type(error).__name__
+        with contextlib.suppress(BaseException):
+            text = f"{text}: {error}"[:200].removesuffix(": ")
+        reply: dict[str, Any] = {"error": text, "memory": bool(_OUT_OF_MEMORY.search(text))}
+        if isinstance(error, NotImplementedError):
+            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+            if frame.f_code.co_filename.startswith(("<cell", self.scratch)):
+                reply["unwritten"] = frame.f_code.co_name
+        if type(error) is NameError and isinstance(error.name, str):
+            reply["undefined"] = error.name
+        if isinstance(statement.node, ast.Import | ast.ImportFrom):
+            reply["imported"] = sorted(statement.binds & self.names.keys())
+        return reply
+
+    def _how_set(self, name: str, statement: Statement) -> str:
+        """One of the words that ``answers.Change`` explains."""
+        if name not in self.names:
+            return "deleted"
+        loops = (node for node in statement.nodes if isinstance(node, ast.For))
+        if not callable(self.names[name]) or any(name in names.bound(n.target) for n in loops):
+            return "reused"
+        for node in statement.nodes:
+            if isinstance(node, ast.ImportFrom) and {name, names.ANY} & {*names.bound(node)}:
+                file = getattr(sys.modules.get(node.module or ""), "__file__", None)
+                if not os.path.abspath(file or os.sep).startswith(self.scratch + os.sep):
+                    return "imported"
+        return "brought along" if names.ANY in statement.binds else "defined"
 
     def answer(self, name: str, probes: list[Any] | None) -> dict[str, Any]:
         if name not in self.names:
@@ -155,25 +170,5 @@ def _resident_bytes() -> int:
     return importlib.import_module("psutil").Process().memory_info().rss
 
 
-def _is_public_check(statement: Statement) -> bool:
-    """A check that only shows its result need not run: the grader tries the same examples."""
-    match statement.node:
-        case ast.Expr(ast.Call(ast.Name(name), [ast.Constant(), ast.Name()])):
-            return name == CHECK
-    return False
-
-
-def _imitate_jupyter() -> None:
-    questions = itertools.count()
-
-    def nothing(*arguments: Any, **options: Any) -> None:
-        pass
-
-    def no_answer(prompt: object = "") -> str:
-        if next(questions) > 1000:
-            raise EOFError("nobody is there to answer input()")
-        return ""
-
-    shell = types.SimpleNamespace(run_line_magic=nothing, system=nothing, getoutput=nothing)
-    vars(builtins).update(input=no_answer, display=nothing, get_ipython=lambda: shell)
-    sys.breakpointhook = nothing
+def _same(old: Any, new: Any) -> bool:
+    return old is new or (type(old) is type(new) and type(old) in (int, float, str) and old == new)
