@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from course_lib.grading.authoring.assignment import Assignment
 from course_lib.grading.submissions.intake import File, Submission, unzip
-from course_lib.grading.submissions.notebooks import MAX_CODE_CHARACTERS, Cell, read_cells
+from course_lib.grading.submissions.notebooks import Cell, read_cells
+from course_lib.grading.submissions.own_files import own_files, runs
 from course_lib.grading.submissions.written import find_answers
 
 MAX_TRIED = 20
@@ -19,7 +20,7 @@ class Work:
     cells: list[Cell]
     written: dict[str, str]
     modules: dict[str, bytes] = field(default_factory=dict)
-    """The student's own ``.py`` files that the notebook imports."""
+    """The student's other files that the notebook may use, by their paths from it."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -28,7 +29,7 @@ def choose(submission: Submission, assignment: Assignment) -> Work:
 
     Raises ``ValueError`` with the reason if there is none.
     """
-    problems: list[str] = []
+    problems: dict[File, str] = {}
     files = sorted(_unpacked(submission.files, problems), key=_precedence, reverse=True)
     usable: list[Work] = []
     for file in files[:MAX_TRIED]:
@@ -38,29 +39,35 @@ def choose(submission: Submission, assignment: Assignment) -> Work:
             usable.append(_read(file, assignment))
         except ValueError as error:
             if not usable or file.suffix == ".ipynb":
-                problems.append(str(error))
+                problems[file] = str(error)
     if not usable:
-        raise ValueError("; ".join(problems[:3]) or "there is no notebook in it")
-    work = max(usable, key=lambda work: _is_started(work, assignment))
-    code = "\n".join(cell.source for cell in work.cells if cell.kind == "code")
-    imported = set(re.findall(r"(?:import|from|,) +(\w+)", code))
-    for file in files[:MAX_TRIED]:
-        wanted = file.suffix == ".py" and file.name[:-3] in imported and file is not work.file
-        if wanted and file.size <= MAX_CODE_CHARACTERS and file.name not in work.modules:
-            work.modules[file.name] = file.read()
-    others = [w.file.name for w in usable if w is not work and w.file.name not in work.modules]
-    if others or problems:
+        raise ValueError("; ".join([*problems.values()][:3]) or "there is no notebook in it")
+
+    def is_run_by_another(work: Work) -> bool:
+        return any(runs(other.cells, work.file) for other in usable if other is not work)
+
+    work = max(usable, key=lambda w: (not is_run_by_another(w), _is_started(w, assignment)))
+    own = own_files(work.file, work.cells, files, submission.system == "canvas")
+    work.modules = own.contents
+    others = [w.file.name for w in usable if w is not work and w.file not in own.files]
+    unread = [f"{problem}." for file, problem in problems.items() if file not in own.files]
+    if others or unread:
         passed_over = f", and not {', '.join(others)}" if others else ""
-        work.notes = [f"Graded {work.file.name}{passed_over}.", *(f"{p}." for p in problems[:3])]
+        work.notes = [f"Graded {work.file.name}{passed_over}.", *unread[:3]]
+    work.notes += own.notes
     return work
 
 
-def _unpacked(files: list[File], problems: list[str]) -> Iterator[File]:
+def _unpacked(files: list[File], problems: dict[File, str]) -> Iterator[File]:
+    """The files, with each zip's members where they would be if it were unpacked in place."""
     for file in files:
+        if file.suffix != ".zip":
+            yield file
+            continue
         try:
-            yield from unzip(file) if file.suffix == ".zip" else [file]
+            yield from [replace(m, parts=(*file.parts[:-1], *m.parts)) for m in unzip(file)]
         except ValueError as error:
-            problems.append(str(error))
+            problems[file] = str(error)
 
 
 def _precedence(file: File) -> tuple[int, float, str]:
