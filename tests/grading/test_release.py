@@ -160,6 +160,7 @@ def test_a_whole_function_in_a_region_leaves_its_signature_and_no_helper():
     assert regions.unsolved(source, ["f"]) == stub
 
 
+@pytest.mark.slow
 def test_nbgrader_s_hidden_tests_give_the_course_s_solutions_every_point(repository):
     for checks in sorted(repository.glob("assignments/*/checks.py")):
         assignment, names = load(checks.parent), {}
@@ -177,6 +178,7 @@ def test_nbgrader_s_hidden_tests_give_the_course_s_solutions_every_point(reposit
         assert earned == assignment.auto_points
 
 
+@pytest.mark.slow
 def test_nbgrader_generates_autogrades_and_exports(assignment, tmp_path):
     def nbgrader(*arguments):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -210,6 +212,7 @@ def test_nbgrader_generates_autogrades_and_exports(assignment, tmp_path):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Gradescope runs Linux")
 def test_gradescope_s_run_autograder_in_the_documented_layout(assignment, tmp_path):
     root = tmp_path / "autograder"
@@ -223,7 +226,7 @@ def test_gradescope_s_run_autograder_in_the_documented_layout(assignment, tmp_pa
     def submit(text):
         hand_in(root, {"submission/ps1 (1).ipynb": text})
         path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
-        subprocess.run(["./run_autograder"], cwd=root, env={"PATH": path})
+        subprocess.run(["./run_autograder"], cwd=root, env={"PATH": path}, check=True)
         return json.loads((root / "results" / "results.json").read_text())
 
     tests = submit(notebook(tempered_softmax=WRONG["tempered_softmax"][2]))["tests"]
@@ -234,7 +237,7 @@ def test_gradescope_s_run_autograder_in_the_documented_layout(assignment, tmp_pa
     ]
     assert "Mistake: overflow" in tests[0]["output"]
     unread = submit(notebook()[:500])
-    assert list(unread) == ["output"]
+    assert unread["score"] == 0
     assert "cut short" in unread["output"]
 
 
