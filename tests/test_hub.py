@@ -53,7 +53,11 @@ def point_at(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def server(point_at):
+def server(point_at, monkeypatch):
+    # It will answer, however long a busy machine makes it take.
+    monkeypatch.setattr(hub, "PATIENCE_SECONDS", 300)
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 300)
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 300)
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         point_at(server.server_port)

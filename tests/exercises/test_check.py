@@ -15,9 +15,25 @@ import numpy as np
 import pytest
 import torch
 
-from course_lib.exercises import Exercise, Mistake, catalogue, check, checking, progress
+from course_lib.exercises import Exercise, Mistake, catalogue, check, checking, progress, watchdog
 from course_lib.exercises.judging import Judge, from_examples
 from course_lib.exercises.running import run
+
+
+class Clock:
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+    process_time = monotonic
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """The watchdog's clock, which stands still unless an answer moves it."""
+    monkeypatch.setattr(watchdog, "time", Clock())
+    return watchdog.time
 
 
 @pytest.fixture(scope="module")
@@ -218,26 +234,30 @@ def test_subclasses_cannot_claim_to_be_equal():
     assert not check(declare(np.ones(2)), np.zeros(2).view(array)).passed
 
 
-def endless(x):
-    while True:
+def test_an_answer_that_never_returns_is_stopped_once_in_any_thread(centre, clock):
+    judge, results, calls = Judge(centre), [], []
+
+    def endless(x):
+        calls.append(x)
         try:
-            x = x + 1
-        except Exception:
-            continue
-
-
-def test_an_answer_that_never_returns_is_stopped_once_in_any_thread(centre):
-    judge, results = Judge(centre), []
+            while True:
+                try:
+                    clock.now += 1
+                except Exception:
+                    continue
+        finally:
+            clock.now = 0.0  # So that the watchdog does not strike again on the way out.
 
     def attempt():
-        results.append(judge.judge(run(endless, judge.probes, seconds=0.05)))
+        results.append(judge.judge(run(endless, judge.probes)))
 
     attempt()
     thread = threading.Thread(target=attempt)
     thread.start()
     thread.join()
     assert [result.status for result in results] == ["timeout", "timeout"]
-    assert "of endless" in results[0].error
+    assert all("of endless" in result.error for result in results)
+    assert len(calls) == 2 < 2 * len(judge.probes)
 
 
 def test_an_endless_result_is_refused():
