@@ -1,6 +1,9 @@
 """What the lessons, which nbval runs as tests, share with the tests under tests/."""
 
 import functools
+import os
+import tempfile
+import uuid
 from importlib import import_module
 
 import pytest
@@ -8,9 +11,29 @@ import pytest
 from course_lib import hub
 from course_lib.book import offline
 
-pytest_plugins = ["browsing"]
+pytest_plugins = ["browsing", "scheduling"]
 
 why_unavailable = functools.cache(hub.why_unavailable)
+
+
+def pytest_configure(config):
+    """Keep apart the kernels that start side by side, and keep the user's IPython set-up out."""
+    patch = pytest.MonkeyPatch()
+    scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    config.add_cleanup(scratch.cleanup)
+    config.add_cleanup(patch.undo)
+    # A kernel that finds the history's database locked says so, in whichever cell is running.
+    patch.setenv("IPYTHONDIR", scratch.name)
+    if config.getoption("nbval", False) and os.name == "posix":
+        from nbval import kernel
+
+        # A port is chosen a second before its kernel binds it, and another kernel may choose it
+        # meanwhile. A socket file has no such rival.
+        def manager(real=kernel.KernelManager, **options):
+            path = os.path.join(scratch.name, uuid.uuid4().hex[:8])
+            return real(transport="ipc", ip=path, **options)
+
+        patch.setattr(kernel, "KernelManager", manager)
 
 
 def pytest_collectstart(collector):
