@@ -1,5 +1,6 @@
 # make book     run every lesson and write the site to _build/html
 # make test     run every lesson under nbval, then all other tests
+# make quick    the tests that need no browser, hub or build, and are not marked slow
 # make lab      open the lessons in JupyterLab
 # make pdf      as book, and print _build/book.pdf
 # make refresh  run the lessons and store their text outputs; LESSONS="03 04" picks some
@@ -15,14 +16,17 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; d
 	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: book test lab pdf refresh lint bench
+.PHONY: book test quick lab pdf refresh lint bench
 
 book: $(READY)
 	.venv/bin/course build
 
 test: $(READY)
 	.venv/bin/python -m tools.run_lessons
-	.venv/bin/python -m pytest
+	COURSE_OUTPUTS=_build/lessons .venv/bin/python -m pytest -n auto
+
+quick: $(READY)
+	.venv/bin/python -m pytest -q -n auto -m "not (slow or browser or pretrained)"
 
 lab: $(READY)
 	.venv/bin/jupyter lab lessons

@@ -2,12 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from course_lib.book.browser import find_chromium
 from course_lib.book.offline import in_ci
+
+ROOT = Path(__file__).parents[1]
+SOURCES = [*sorted((ROOT / "book").rglob("*.md")), *sorted((ROOT / "lessons").glob("*.ipynb"))]
+PAGES = [path.relative_to(ROOT).with_suffix("").as_posix() for path in SOURCES]
+LESSONS = [name for name in PAGES if name.startswith("lessons/")]
+
+# Every wait is for something that must happen. This only ends a test that would hang.
+PATIENCE_MS = 300_000
+expect.set_options(timeout=PATIENCE_MS)
 
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Figure</title>
 <meta name="viewport" content="width=device-width">
@@ -34,7 +44,10 @@ def chromium():
 @pytest.fixture(scope="module")
 def browser(chromium):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, timeout=300_000)
+        # Where there is no graphics card, imitating one costs a third of a page's time.
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-gpu"], timeout=PATIENCE_MS
+        )
         yield browser
         browser.close()
 
@@ -55,7 +68,7 @@ def new_page(browser):
             **options,
         )
         contexts.append(context)
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(PATIENCE_MS)
         context.route(OUTSIDE, refuse)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(f"{page.url}: {error.stack or error}"))

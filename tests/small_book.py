@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from course_lib.book.contents import source_folder
 
+ROOT = Path(__file__).parents[1]
 TOC = "format: jb-book\nroot: book/welcome\nchapters:\n  - file: lessons/01_small\n"
 
 
@@ -44,6 +46,14 @@ def python(*arguments, cwd=None, executable=sys.executable, **environment):
 
 def course(*arguments, **options):
     return python("-m", "course_lib", *arguments, **options)
+
+
+def nbval(folder, *options, **environment):
+    """Run the notebooks in ``folder`` under nbval, with the settings that the lessons have."""
+    shutil.copy(ROOT / "conftest.py", folder)
+    settings = ["--nbval", "--nbval-current-env", "--nbval-kernel-startup-timeout=300", "-ra"]
+    paths = f"-opythonpath='{ROOT / 'tests'}' '{ROOT}'"
+    return python("-m", "pytest", *settings, paths, *options, cwd=folder, **environment)
 
 
 def without_the_hub(folder):

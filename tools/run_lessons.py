@@ -2,6 +2,8 @@
 
 python -m tools.run_lessons          all lessons; fails if they cover under 90%
 python -m tools.run_lessons 03 04    those whose names start so; reports the coverage only
+
+The notebooks as they ran are kept in _build/lessons, and `make test` builds its site from those.
 """
 
 import os
@@ -17,6 +19,7 @@ from course_lib.book.offline import TAG
 
 ROOT = Path(__file__).parents[1]
 LIBRARY = ROOT / "src" / "course_lib"
+KEPT = ROOT / "_build" / "lessons"
 AT_LEAST = 90
 
 # What the book teaches. The rest of the library draws, checks, grades, or reads other people's
@@ -36,7 +39,7 @@ TEACHING = (
     "counting/modern.py",
     "counting/cost.py",
     "pretrained/*.py",
-    "training/*.py",
+    "training/**/*.py",
 )
 
 
@@ -47,11 +50,18 @@ def teaching_files() -> list[Path]:
     return [path for paths in found.values() for path in paths]
 
 
-def run(lessons: list[Path], data_file: Path) -> int:
-    nbval = ["--nbval", "--nbval-current-env", "--nbval-kernel-startup-timeout=300"]
-    command = ["pytest", "-q", *nbval, "--cov=course_lib", "--cov-report=", *map(str, lessons)]
+def run(lessons: list[Path], data_file: Path, offline: bool) -> int:
+    command = [
+        *(sys.executable, "-m", "pytest", "-q", "--cov=course_lib", "--cov-report="),
+        *("--nbval", "--nbval-current-env", "--nbval-kernel-startup-timeout=300"),
+        *("-p", "tools.kept_outputs", f"--keep-outputs={KEPT}"),
+        *(["-n", "auto", f"--maxprocesses={len(lessons)}"] if len(lessons) > 1 else []),
+        *map(str, reversed(lessons)),  # The later ones train models, and should not start last.
+    ]
     environment = {**os.environ, "COVERAGE_FILE": str(data_file)}
-    return subprocess.run([sys.executable, "-m", *command], cwd=ROOT, env=environment).returncode
+    if offline:  # Or each worker would ask the hub again, and might get another answer.
+        environment["HF_HUB_OFFLINE"] = "1"
+    return subprocess.run(command, cwd=ROOT, env=environment).returncode
 
 
 def report(data_file: Path, only_touched: bool) -> float:
@@ -82,14 +92,15 @@ def main(prefixes: list[str]) -> None:
     lessons = [path for path in lessons if path.name.startswith(tuple(prefixes) or "")]
     if not lessons:
         sys.exit(f"no lesson's name starts with {' or '.join(prefixes)}; try a number such as 03")
+    skipped_because = hub.why_unavailable()
     with tempfile.TemporaryDirectory() as scratch:
         data_file = Path(scratch) / ".coverage"
-        failed = run(lessons, data_file)
+        failed = run(lessons, data_file, offline=bool(skipped_because))
         percent = report(data_file, only_touched=bool(prefixes))
     if failed:
         sys.exit("A lesson failed: see above. If its new output is right, run `make refresh`.")
     if not prefixes:
-        passed, line = verdict(percent, hub.why_unavailable())
+        passed, line = verdict(percent, skipped_because)
         print(line)
         sys.exit(not passed)
 

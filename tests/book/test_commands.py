@@ -1,11 +1,10 @@
 import json
-import shutil
 import sys
 
 import pytest
 from click.testing import CliRunner
 from nbformat.v4 import new_markdown_cell, new_output
-from small_book import code, course, python, without_the_hub, write_book, write_lesson
+from small_book import code, course, nbval, without_the_hub, write_book, write_lesson
 
 from course_lib import hub
 from course_lib.book.browser import find_chromium
@@ -17,12 +16,6 @@ TAGGED = code("raise RuntimeError('needs the hub')", "pretrained")
 
 def invoke(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)))
-
-
-def nbval(folder, repository, **environment):
-    shutil.copy(repository / "conftest.py", folder)
-    options = ["--nbval", "--nbval-current-env", "-ra", f"-opythonpath='{repository / 'tests'}'"]
-    return python("-m", "pytest", *options, cwd=folder, **environment)
 
 
 def test_init_copies_the_book_and_nothing_else(tmp_path, repository):
@@ -61,6 +54,7 @@ def test_build_names_a_missing_or_damaged_settings_file(tmp_path, toc, message):
     assert result.exit_code == 1 and message in result.output
 
 
+@pytest.mark.slow
 def test_a_learners_book_builds_offline_with_this_python(tmp_path):
     other_kernel = tmp_path / "jupyter" / "kernels" / "python3"
     other_kernel.mkdir(parents=True)
@@ -85,6 +79,7 @@ def test_a_learners_book_builds_offline_with_this_python(tmp_path):
     assert lesson.read_bytes() == saved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "ci", "message"),
     [
@@ -107,19 +102,21 @@ def test_a_failed_build_says_why_and_keeps_the_last_site(tmp_path, cell, ci, mes
     assert [path.name for path in (book / "_build").iterdir()] == ["html"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ci", "outcome"), [("", "1 passed, 1 skipped"), ("true", "1 error")])
-def test_without_the_hub_nbval_skips_only_tagged_cells(tmp_path, repository, ci, outcome):
+def test_without_the_hub_nbval_skips_only_tagged_cells(tmp_path, ci, outcome):
     write_lesson(tmp_path / "lesson.ipynb", TAGGED, code("print('a stale output', end='')"))
-    run = nbval(tmp_path, repository, CI=ci, **without_the_hub(tmp_path))
+    run = nbval(tmp_path, CI=ci, **without_the_hub(tmp_path))
     assert outcome in run.stdout and "course download" in run.stdout
 
 
-def test_nbval_compares_text_but_not_html(tmp_path, repository):
+@pytest.mark.slow
+def test_nbval_compares_text_but_not_html(tmp_path):
     cells = [code("from IPython.display import HTML; HTML('<p>')"), code("print('changed')")]
     text = {"text/plain": "<IPython.core.display.HTML object>"}
     cells[0].outputs = [new_output("execute_result", text, execution_count=1)]
     write_lesson(tmp_path / "lesson.ipynb", *cells)
-    run = nbval(tmp_path, repository)
+    run = nbval(tmp_path)
     assert "1 failed, 1 passed" in run.stdout and "FAILED lesson.ipynb::Cell 1" in run.stdout
 
 

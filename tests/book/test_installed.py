@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from small_book import TOC, code, python, write_lesson
 
 from course_lib.book.contents import source_files
@@ -15,6 +16,16 @@ from course_lib.book.contents import source_files
 SHIPPED = ["src", "book", "lessons", "assignments"]
 SHIPPED_FILES = ["_config.yml", "_toc.yml", "pyproject.toml", "README.md", "LICENSE", ".gitignore"]
 PIP_OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
+# One cell for each kind of file that a lesson needs beside the modules: source, scripts, exercises.
+CELLS = [
+    code("import course_lib; course_lib.__file__"),
+    code("from course_lib.counting import count; print(f'{count(\"gpt2\").total:,}')"),
+    code("from course_lib.figures import show_source; show_source(count)"),
+    code("from course_lib.figures.interactive.calculator import calculator; calculator()"),
+    code("from course_lib.exercises import check; check('feed_forward_count', ...)"),
+]
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +33,8 @@ def clone(repository, tmp_path_factory):
     """The working tree as a repository of its own, so that uncommitted changes are tested too."""
     folder = tmp_path_factory.mktemp("clone")
     for name in SHIPPED:
-        shutil.copytree(repository / name, folder / name)
+        # Another worker's Python may be writing to a __pycache__ at this moment.
+        shutil.copytree(repository / name, folder / name, ignore=lambda *_: ["__pycache__"])
     for name in SHIPPED_FILES:
         shutil.copy(repository / name, folder)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
@@ -47,34 +59,50 @@ def test_the_wheel_has_the_book_and_the_scripts_but_no_assignment(wheel, clone):
     assert not [name for name in names if "assignments/" in name or "assignment.ipynb" in name]
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_course_copies_out_its_book_and_builds(route, request, clone, tmp_path):
-    # A new environment, which borrows this one's dependencies but not its editable course_lib.
-    home = tmp_path / "environment"
+def install(source, home):
+    """Install into a new environment, which borrows this one's dependencies but not its course_lib.
+
+    Returns the command ``course``, and the contents of the package's files.
+    """
     venv.create(home)
     paths = sysconfig.get_paths("venv", {"base": home, "platbase": home})
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    own_python, own_course = (Path(paths["scripts"], name) for name in ("python", "course"))
-    source = request.getfixturevalue("wheel") if route == "wheel" else f"git+{clone.as_uri()}"
-    pip = [own_python, "-m", "pip", "install", "--ignore-installed", *PIP_OFFLINE, source]
-    subprocess.run(pip, check=True)
+    pip = ["-m", "pip", "install", "--ignore-installed", "--no-compile", *PIP_OFFLINE, source]
+    run = python(*pip, executable=Path(paths["scripts"], "python"))
+    assert run.returncode == 0, run.stderr
+    return Path(paths["scripts"], "course"), contents(Path(paths["purelib"], "course_lib"))
 
-    assert python("init", "mine", executable=own_course, cwd=tmp_path).returncode == 0
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_an_installed_course_is_whole_and_copies_out_its_book(route, request, clone, tmp_path):
+    source = request.getfixturevalue("wheel") if route == "wheel" else f"git+{clone.as_uri()}"
+    course, installed = install(source, tmp_path / "environment")
+    book = {path.as_posix(): (clone / path).read_bytes() for path in source_files(clone)}
+    inside = {f"book/source/{name}": content for name, content in book.items()}
+    assert installed == contents(clone / "src" / "course_lib") | inside
+    run = python("init", "mine", executable=course, cwd=tmp_path, PYTHONPATH="")
+    assert run.returncode == 0, run.stderr
+    assert contents(tmp_path / "mine") == book
+
+
+def test_an_installed_course_builds_with_its_own_library(wheel, tmp_path):
+    course, _ = install(wheel, tmp_path / "environment")
     mine = tmp_path / "mine"
-    assert list(source_files(mine)) == list(source_files(clone))
-    # One real lesson stands for all, which the site's tests build.
-    shutil.move(mine / "lessons" / "07_counting_parameters.ipynb", mine / "lessons" / "real.ipynb")
-    write_lesson(
-        mine / "lessons" / "01_small.ipynb", code("import course_lib; course_lib.__file__")
-    )
-    (mine / "_toc.yml").write_text(TOC + "  - file: lessons/real\n")
+    python("init", mine, executable=course, PYTHONPATH="")
+    write_lesson(mine / "lessons" / "01_small.ipynb", *CELLS)
+    (mine / "_toc.yml").write_text(TOC)
     with open(mine / "_config.yml", "a", encoding="utf-8") as config:
         config.write("    suppress_warnings: [myst.xref_missing]\n")
 
-    run = python("build", "mine", executable=own_course, cwd=tmp_path)
+    run = python("build", "mine", executable=course, cwd=tmp_path, PYTHONPATH="")
     assert run.returncode == 0, run.stderr
-    pages = mine / "_build" / "html" / "lessons"
-    assert (
-        home.name in (pages / "01_small.html").read_text(encoding="utf-8").split("cell_output")[1]
-    )
-    assert "63,119,496" in (pages / "real.html").read_text(encoding="utf-8")
+    page = (mine / "_build" / "html" / "lessons" / "01_small.html").read_text(encoding="utf-8")
+    place, total, source, figure, result = BeautifulSoup(page, "html.parser").select(".cell_output")
+    assert str(tmp_path / "environment") in place.text and "124,439,808" in total.text
+    assert "def count(" in source.text and figure.select("[data-figure=calculator]")
+    assert "Not attempted yet" in result.text

@@ -1,17 +1,57 @@
+import functools
 import os
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+from small_book import course
 
 from course_lib.book.contents import copy_book
-from course_lib.book.site import build_site
+from tools import kept_outputs
+
+SUB_PATH = "/a/sub-path/"
 
 
 @pytest.fixture(scope="session")
-def site(chromium, tmp_path_factory):
-    """The whole book, built afresh, unless COURSE_SITE names a build that was just made."""
+def site(chromium, request, tmp_path_factory):
+    """The whole book, built once for all the workers.
+
+    COURSE_SITE names a build to take instead, and COURSE_OUTPUTS a folder of lessons that
+    tools.run_lessons has just run. With neither, the lessons run here.
+    """
     if built := os.environ.get("COURSE_SITE"):
         return Path(built).resolve()
-    folder = tmp_path_factory.mktemp("book")
-    copy_book(folder)
-    return build_site(folder)
+    run_folder = tmp_path_factory.getbasetemp()
+    book = (run_folder.parent if hasattr(request.config, "workerinput") else run_folder) / "book"
+    site = book / "_build" / "html"
+    with FileLock(book.with_suffix(".lock")):
+        if not site.exists():
+            copy_book(book)
+            if outputs := os.environ.get("COURSE_OUTPUTS"):
+                kept_outputs.use_in(book, Path(outputs))
+            run = course("build", book, CI=os.environ.get("CI", ""))
+            assert run.returncode == 0, run.stderr
+    return site
+
+
+@pytest.fixture(scope="module")
+def address(site):
+    """The site on a loopback server that has nothing outside its sub-path."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            inside = path.startswith(SUB_PATH)
+            return super().translate_path(path.removeprefix(SUB_PATH) if inside else "/absent")
+
+        def log_message(self, *_):
+            pass
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128  # A page asks for many files at once, however slowly we answer.
+
+    with Server(("127.0.0.1", 0), functools.partial(Handler, directory=site)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}{SUB_PATH}"
+        server.shutdown()

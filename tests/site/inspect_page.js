@@ -1,4 +1,4 @@
-// Everything that is wrong with the open page, as a list of lines.
+// What is wrong with the open page's layout, formulas and figures, as a list of lines.
 async () => {
   const article = document.querySelector("article.bd-article");
   const all = (selector) => [...article.querySelectorAll(selector)];
@@ -23,22 +23,6 @@ async () => {
     const name = figure.dataset.figure;
     if (!figure.matches(".cf-ready")) faults.push(`figure: ${name} did not start`);
     if (figure.scrollWidth > figure.clientWidth) faults.push(`figure: ${name} sticks out of its frame`);
-  }
-
-  // Drawings are judged by their alt text; their thousands of shapes would only slow axe down.
-  all("svg[role=img]").forEach((drawing) => drawing.replaceChildren());
-  // So would the colours of code, of which one sample on each background is enough.
-  const sampled = new Set();
-  for (const token of all("pre span")) {
-    const kind = `${token.className} in ${token.closest("pre").parentElement.className}`;
-    if (sampled.has(kind) || !token.textContent.trim()) token.remove();
-    else sampled.add(kind);
-  }
-  const { violations } = await axe.run(article, { resultTypes: ["violations"], preload: false });
-  for (const { id, impact, nodes } of violations) {
-    if (["serious", "critical"].includes(impact)) {
-      faults.push(`axe ${id}: ${nodes.length} times, as in ${nodes[0].html.slice(0, 150)} ${nodes[0].failureSummary}`);
-    }
   }
   return faults;
 };

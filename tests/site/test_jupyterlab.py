@@ -99,7 +99,7 @@ def test_a_figure_works_in_jupyterlab_and_again_when_its_cell_is_rerun(lab, new_
         page.locator(".jp-CodeCell .cm-content").first.click()
         page.keyboard.press("Control+Enter")
         box = figure.get_by_label("Sentence")
-        expect(box).to_have_value(f"my <b>own</b> $sentence$ {run}", timeout=120_000)
+        expect(box).to_have_value(f"my <b>own</b> $sentence$ {run}")
         # Outside the figure, these keys would add a cell, delete one and move the selection.
         box.press("End")
         box.press_sequentially(" add")
@@ -121,7 +121,7 @@ def test_the_books_figures_answer_in_jupyterlab(lab, new_page):
     page.locator(".jp-CodeCell .cm-content").first.click()
     page.keyboard.press("Control+Enter")
     figures = page.locator("[data-figure]")
-    expect(figures).to_have_count(8, timeout=180_000)
+    expect(figures).to_have_count(8)
     for figure in figures.all():
         status = figure.get_by_role("status").first
         expect(status).not_to_be_empty()

@@ -1,50 +1,23 @@
-"""Every page of the built book, in a real browser."""
+"""The built book: its links, downloads, search and figures, and the PDF made from it."""
 
 import functools
 import re
 import shutil
 import subprocess
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
-from importlib.resources import files
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import nbformat
 import pytest
-from browsing import unavailable
+from browsing import LESSONS, PAGES, ROOT, unavailable
 from bs4 import BeautifulSoup
 
 from course_lib.book.pdf import one_volume, print_pdf
 
-ROOT = Path(__file__).parents[2]
-SOURCES = [*sorted((ROOT / "book").rglob("*.md")), *sorted((ROOT / "lessons").glob("*.ipynb"))]
-PAGES = [path.relative_to(ROOT).with_suffix("").as_posix() for path in SOURCES]
-LESSONS = [name for name in PAGES if name.startswith("lessons/")]
-SUB_PATH = "/a/sub-path/"
-AXE = files("axe_playwright_python").joinpath("axe.min.js").read_text(encoding="utf-8")
-INSPECT = Path(__file__).with_name("inspect_page.js").read_text(encoding="utf-8")
-
-
-@pytest.fixture(scope="module")
-def address(site):
-    """The site on a loopback server that has nothing outside its sub-path."""
-
-    class Handler(SimpleHTTPRequestHandler):
-        def translate_path(self, path):
-            inside = path.startswith(SUB_PATH)
-            return super().translate_path(path.removeprefix(SUB_PATH) if inside else "/absent")
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(Handler, directory=site)
-    ) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}{SUB_PATH}"
-        server.shutdown()
+WITH_FIGURES = [
+    name for name in LESSONS if b"<Interactive: " in (ROOT / f"{name}.ipynb").read_bytes()
+]
 
 
 @pytest.fixture(params=["file", "sub-path"])
@@ -60,36 +33,6 @@ def parsed(path):
 @functools.cache
 def ids_in(path):
     return {element["id"] for element in parsed(path).select("[id]")}
-
-
-def faults_on(page):
-    page.evaluate("async () => { await window.MathJax?.startup?.promise; }")
-    page.evaluate(AXE)
-    return page.evaluate(INSPECT)
-
-
-# Each theme meets each width. The light ones are read from file://, the dark under a sub-path.
-@pytest.mark.parametrize("width", [375, 1280])
-@pytest.mark.parametrize("theme", ["light", "dark"])
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_sound(new_page, site, address, name, theme, width):
-    page, failed = new_page(width, dark=theme == "dark"), []
-    page.on("requestfailed", lambda request: failed.append(request.url))
-    page.on("response", lambda response: response.status < 400 or failed.append(response.url))
-    page.on("console", lambda message: message.type != "error" or failed.append(message.text))
-    page.goto(f"{address if theme == 'dark' else site.as_uri() + '/'}{name}.html")
-    assert page.locator("html").get_attribute("data-theme") == theme
-    assert not faults_on(page) + failed
-
-
-def test_the_inspection_finds_what_it_looks_for(new_page):
-    page = new_page(375)
-    page.set_content(
-        '<article class="bd-article"><p style="width: 900px; color: #eee">It costs $x^2$.</p>'
-        '<span class="math">\\(x\\)</span><div data-figure="dead"></div></article>'
-    )
-    kinds = {fault.split(":")[0] for fault in faults_on(page)}
-    assert kinds == {"sideways scroll", "formula", "raw TeX", "figure", "axe color-contrast"}
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -130,6 +73,7 @@ def test_search_finds_layer_norm(new_page, base):
     page.goto(f"{base}index.html")
     page.wait_for_url("**/welcome.html")
     page.get_by_role("button", name="Search").first.click()
+    page.locator("input[type=search]:focus").wait_for()
     page.keyboard.type("layer norm")
     page.keyboard.press("Enter")
     page.wait_for_url("**/search.html?*")
@@ -139,13 +83,12 @@ def test_search_finds_layer_norm(new_page, base):
 
 @pytest.mark.pretrained
 def test_there_are_eight_interactive_figures(site):
-    roots = [
-        root for name in LESSONS for root in parsed(site / f"{name}.html").select("[data-figure]")
-    ]
-    assert len({root["data-figure"] for root in roots}) >= 8
+    roots = {name: parsed(site / f"{name}.html").select("[data-figure]") for name in LESSONS}
+    assert len({root["data-figure"] for found in roots.values() for root in found}) >= 8
+    assert [name for name in LESSONS if roots[name]] == WITH_FIGURES
 
 
-@pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.parametrize("name", WITH_FIGURES)
 def test_figures_answer_the_keyboard_and_print_as_stills(new_page, site, name):
     page = new_page()
     page.goto(url := (site / f"{name}.html").as_uri())
