@@ -138,6 +138,13 @@ def test_a_mark_for_an_answer_that_has_changed_meanwhile_is_flagged(desk):
     assert desk.copy()[0]["changed"].endswith("It was: The answer of a")
 
 
+def test_a_marker_s_row_for_nobody_is_named_and_counts_once_the_work_comes(desk):
+    save(desk.out / "marks_one.csv", [{"student": "D", "question": Q, "mark": "1"}])
+    assert desk.grade() == NONE
+    assert "no such student or question: D (why_subtract: 1)" in desk.problems
+    assert desk.grade(ANSWERS | {("d", Q): "Late"})["d"] == 1
+
+
 def test_every_tab_of_a_workbook_is_read(desk):
     one, two = ([desk.blank[i] | {"mark": "1"}] for i in range(2))
     save_workbook(desk.out / "marks.xlsx", one, two)

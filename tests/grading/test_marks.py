@@ -58,7 +58,7 @@ def test_a_bad_cell_is_reported_and_kept_and_spoils_no_other(out, cell):
     type_in(out, {"007": cell})
     points, problems = update(out)
     assert points == POINTS | {"007": None}
-    assert "007 (why_subtract)" in problems
+    assert f"007 (why_subtract: {cell} in marks.csv)" in problems
     assert read_rows(out / "marks.csv")[0]["mark"] == cell
 
 

@@ -65,9 +65,12 @@ class History:
         return "\n".join(v for v in values if not any(_quotes(other, v) for other in values))
 
     @property
+    def sources(self) -> str:
+        return ", ".join(f"{edit.value} in {edit.sheet}" for edit in self.standing(MARK).values())
+
+    @property
     def disagreement(self) -> str:
-        marks = [] if self.cell(MARK) else self.standing(MARK).values()
-        return ", ".join(f"{edit.value} in {edit.sheet}" for edit in marks)
+        return "" if self.cell(MARK) else self.sources
 
     @property
     def columns(self) -> list[str]:

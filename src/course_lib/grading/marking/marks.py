@@ -53,7 +53,7 @@ def update_marks(
         except ValueError as error:
             if path.name == MARKS:
                 raise
-            unread.append(printable(f"{NOT_READ}, so its new marks do not count: {error}."))
+            unread.append(printable(f"{NOT_READ}, so its new marks do not count: {error}"))
             continue
         if not store.is_as_written(path.name, data):
             store.back_up(path, data)
@@ -63,8 +63,13 @@ def update_marks(
     problems: Problems = defaultdict(list)
     present = {row.sheet for row in rows}
     for row in rows:
-        history = histories.setdefault(row.place, History())
-        _take(history, row, answers.get(row.place), present, problems)
+        # A stray row of ours must be carried over. Another sheet's stays where it can be mended.
+        if row.place in places or row.sheet.startswith(MARKS):
+            history = histories.setdefault(row.place, History())
+            _take(history, row, answers.get(row.place), present, problems)
+        elif any(row.cells.values()):
+            stray = "Not counted, as the class has no such student or question"
+            problems[row.sheet, stray].append(_label(row.place, row.cells[MARK]))
 
     marks = {}
     order = {name: i for i, name in enumerate(assignment.written)}
@@ -75,7 +80,7 @@ def update_marks(
             history.answers.pop(_id(answers[place]), None)
             history.answers[_id(answers[place])] = answers[place]
             marks[place], problem = _mark(history, assignment.written[place[1]].points)
-            details = history.disagreement
+            details = history.sources if marks[place].points is None else ""
         elif history.columns:
             marks[place] = Mark(None)
             problem = "Marks kept, but not counted, as there is no such answer now"
