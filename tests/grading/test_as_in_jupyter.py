@@ -13,7 +13,7 @@ from grading.attempts import (
     said,
     without_checks,
 )
-from grading.classroom import cells, hand_in, softmax_with
+from grading.classroom import cells, hand_in, softmax_with, task
 from nbclient import NotebookClient
 
 from course_lib.grading.running.sandbox.launching import Launcher
@@ -49,6 +49,7 @@ LATER = {
     "changes it in a function": "def flip(): SIGNS.update(exponent=-1)\nflip()",
     "changes a class": "Options.axis = 0",
     "patches a module": "np.exp = np.abs",
+    "patches what the grader uses": "np.errstate = None",
     "patches it by name": "setattr(np, 'exp', np.abs)",
     "loops over the helper's name": "for peak in range(3): pass",
     "loops over the answer's name": "for tempered_softmax in (min, max): pass",
@@ -156,6 +157,12 @@ def test_a_library_s_function_is_not_a_second_guess(one_launcher):
     assert scores["tempered_softmax"].mistake == "softmax down the columns"
 
 
+def test_the_stub_left_below_a_script_of_their_own_does_not_undo_it(one_launcher):
+    files = {"mine.py": f"import numpy as np\n{SOFTMAX}\n{WINDOW}\nn_scores = 8214".encode()}
+    notebook = [Cell("code", "%run mine.py"), *task().handed_out]
+    assert points(attempt(one_launcher, notebook, files)[0]) == EVERY_POINT
+
+
 def test_an_answer_built_in_steps_before_its_check_was_not_set_again(one_launcher):
     assert attempt(one_launcher, before=["n_scores = 0"], n_scores="n_scores += 5")[1] == []
 
@@ -220,7 +227,7 @@ MAGICS = [
     "%%capture\n%%time\nd = 1",
     "%time e = 1",
     "%%prun -q\nf = 1",
-    "%run lib/one.py\n%run -i shared\n%run apart.py",
+    "%run lib/one.py\n%run -i shared\nname = 'apart'\n%run {name}.py",
     "%%writefile written.py\nW = 7",
     "import asyncio, written\ng = await asyncio.sleep(0, written.W)",
     "%cd lib\nh = len(open('two.py').read())",

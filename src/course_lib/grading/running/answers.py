@@ -30,19 +30,24 @@ class Answer:
     ) -> None:
         self.name, self._plan, self._order = name, plan, order
         self._steps = [plan.steps[index] for index in order]
-        self._is_function = is_function
+        self.is_function = is_function
         self._checks = [at for at, step in enumerate(self._steps) if name in step.checks]
         self._changes = [Change(at, how[name]) for at, how in changes.items() if name in how]
         self._definitions: list[int] = []
-        written = False
-        for at, how in self._changes:
-            if not is_function:
-                counts = how != "deleted"
-            else:
-                counts = how == "defined" or (how in ("brought along", "imported") and not written)
-            if counts:
-                self._definitions.append(at)
-                written = not self._steps[at].blank
+        for change in self._changes:
+            if self._counts(change):
+                self._definitions.append(change.position)
+
+    def _counts(self, change: Change) -> bool:
+        """Whether a change is meant as the answer, given the definitions so far."""
+        if self._steps[change.position].blank and self.definition:
+            # The code that was handed out may have been left below the `%run` of their own.
+            theirs = Change(self._definitions[-1], "imported") not in self._changes
+            return not (theirs and ANY in self.definition.binds)
+        if not self.is_function:
+            return change.how != "deleted"
+        borrowed = change.how in ("brought along", "imported")
+        return change.how == "defined" or (borrowed and not self.is_written)
 
     @property
     def definition(self) -> Step | None:
@@ -76,7 +81,7 @@ class Answer:
 
         If the check was deleted, up to the definition and to the end of its cell.
         """
-        if not (self._is_function and self.is_written):
+        if not self.is_written:
             return []
         start = end = self._definitions[-1]
         while end + 1 < len(self._steps) and self._steps[end + 1].cell == self._steps[start].cell:
@@ -103,7 +108,7 @@ class Answer:
             when = f"after cell {first.cell}"
         else:
             return ""
-        what = "definition" if self._is_function else "value"
+        what = "definition" if self.is_function else "value"
         return f"`{self.name}` was set again {when}, in {last.place}. Its last {what} counts."
 
     def _checked(self, start: int, end: int) -> bool:

@@ -114,7 +114,13 @@ class Attempt:
 
     def _try_as_checked(self, answers: Iterable[Answer], seconds: float) -> None:
         """One more run from the top serves them all, as it passes each one's check in turn."""
-        chances = [(order, answer.name) for answer in answers for order in answer.as_checked()]
+        chances = [
+            (order, answer.name)
+            for answer in answers
+            # A prediction's last value counts, unless later code keeps it from being read at all.
+            if answer.is_function or self._groups[answer.name][0][0].kind != "value"
+            for order in answer.as_checked()
+        ]
         for order, name in sorted(chances, key=lambda chance: len(chance[0])):
             cell = self._runner.plan.steps[order[-1]].cell
             self._try_again(name, order, AS_CHECKED.format(cell), seconds)

@@ -104,7 +104,7 @@ class Causes:
 
     def _not_run(self, name: str, is_written: bool) -> Iterator[str]:
         """Where the notebook's text defines ``name`` to no effect."""
-        sets = rf"(?:def +{name} *\(|{name} *=[^=])"
+        sets = rf"(?:def +{name} *\(|{name} *=(?!=| *[!%]))"
         for number, cell in enumerate(self._cells, start=1):
             if name not in cell.source:
                 continue

@@ -15,7 +15,9 @@ from course_lib.grading.running import magics, names
 
 MAX_REPAIRS = 200
 _CONTINUES = re.compile(r"$|[\s#)\]}]|(?:else|elif|except|finally)\b")
-_SETS = re.compile(r"(?im)^(?:def|class) +(\w+)|^(\w+) *(?:=|\(.*: *$)|^(?:from|import) .* (\w+)$")
+_SETS = re.compile(
+    r"(?im)^ *(?:def|class) +(\w+)|^(\w+) *(?:=|\(.*: *$)|^(?:from|import) .* (\w+)$"
+)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import importlib.util
 import itertools
 import json
 import os
+import re
 import shlex
 import sys
 import types
@@ -18,6 +19,7 @@ from course_lib.grading.running import magics
 from course_lib.grading.running.statements import split
 
 MAX_DEPTH = 8  # How many folders above the notebook a file may lie.
+_VARIABLE = re.compile(r"\$(\w+)|\{(\w+)\}")
 
 
 def lay_out(files: Mapping[str, bytes]) -> None:
@@ -66,6 +68,7 @@ class Shell:
     def _magic(self, name: str, line: str, body: str = "") -> None:
         if name not in ("reset", "cd", "run", "writefile"):
             return
+        line = _VARIABLE.sub(lambda m: str(self.names.get(m[1] or m[2], m[0])), line)
         words = shlex.split(line.replace("\\", "/"), comments=True)
         options = list(itertools.takewhile(lambda word: word.startswith("-"), words))
         words = words[len(options) :]

@@ -77,9 +77,8 @@ class Notebook:
         self.lines: dict[int, list[str]] = {}
         everything: list[Statement] = []
         for number, source in cells:
-            statements, self.lines[number] = split(number, source)
-            everything += statements
-            lines = [line + "\n" for line in self.lines[number]]
+            everything += split(number, source)[0]
+            lines = self.lines[number] = [line + "\n" for line in source.split("\n")]
             linecache.cache[f"<cell {number}>"] = (len(source), None, lines, f"<cell {number}>")
         self.statements, self.untouched = planning.without_spare_stubs(everything, stubs)
         contents = {name: base64.b64decode(content) for name, content in files.items()}
