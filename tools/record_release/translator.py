@@ -16,10 +16,18 @@ from course_lib.training import Translator, read_pairs, train
 from tools.record_release import write_json
 
 # No dropout, since one seed drops other entries on another kind of processor.
-SETTINGS = {
-    **{"d_model": 16, "d_ff": 24, "n_heads": 2, "n_encoder_layers": 1, "n_decoder_layers": 1},
-    **{"vocab_size": 340, "batch_tokens": 400, "dropout": 0.0, "label_smoothing": 0.05},
-    **{"learning_rate": 0.01, "seed": 3},
+SETTINGS: dict[str, Any] = {
+    "d_model": 16,
+    "d_ff": 24,
+    "n_heads": 2,
+    "n_encoder_layers": 1,
+    "n_decoder_layers": 1,
+    "vocab_size": 340,
+    "batch_tokens": 400,
+    "dropout": 0.0,
+    "label_smoothing": 0.05,
+    "learning_rate": 0.01,
+    "seed": 3,
 }
 
 
