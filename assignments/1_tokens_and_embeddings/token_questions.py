@@ -67,7 +67,7 @@ def miscut(word: str, vocabulary: set[str], flaw: str) -> list[str]:
 
 def cut_from_left(word: str, vocabulary: set[str]) -> list[str]:
     for end in range(len(word), 0, -1):
-        piece = word[:end] + "@@" * (end < len(word))
+        piece = word[:end] + ("@@" if end < len(word) else "")
         if piece in vocabulary:
             rest = cut_from_left(word[end:], vocabulary) if word[end:] else []
             return rest if rest == ["<unk>"] else [piece, *rest]
@@ -100,6 +100,13 @@ def unknown_words(rng: np.random.Generator) -> Probes:
     yield "redo", {"re", "do"}  # The unmarked "re" can only end a word.
     yield "cats", {"cat@@", "s", "ts"}  # Longest match never goes back on a choice.
     yield "undo", {"un@@", "do"}
+    yield "a", set()
+    yield "ÉtéX", {"É@@", "é@@", "té@@", "Été@@", "X", "x"}
+    yield "AbC", {"A@@", "b@@", "ab@@", "C", "bc"}
+    yield "bab", {"b@@", "a@@", "b", "ab@@", "bab@@"}
+    yield spell(rng, 100), {"a@@", "b@@", "c@@", "a", "b", "c"}
+    start, ending = spell(rng, 70), spell(rng, 70)
+    yield start + ending, marked_vocabulary(rng) | {start + "@@", ending}
 
 
 CUT_FROM_RIGHT = Question(
@@ -146,9 +153,15 @@ CUT_FROM_RIGHT = Question(
     ),
     hidden=[
         Part("words that can be cut", 3, known_words),
-        Part("words on which the search gets stuck", 2, unknown_words),
+        Part("getting stuck, and long or unusual words", 2, unknown_words),
     ],
-    credit={"pieces in reverse": 0.6, "marker dropped": 0.6},
+    credit={
+        "shortest match": 0.7,
+        "pieces in reverse": 0.7,
+        "marker dropped": 0.7,
+        "only the remainder unknown": 0.7,
+        "matched from the left": 0,
+    },
 )
 
 
@@ -212,11 +225,25 @@ def dead_ends(rng: np.random.Generator) -> Probes:
     yield "seats", {"sea": 1.0, "seat": 2.0}
     for length in (5, 7, 9):
         yield priced(rng, length, letters="a")
+    yield "a", {}
+    yield "ÉTé", {"É": 0.125, "Té": 0.25, "ÉT": 0.25, "é": 0.5, "éTé": 0.0625, "ÉTé": 0.875}
+    for each, both in [(0.114, 0.226), (0.116, 0.234), (0.114, 0.229)]:  # Close calls.
+        yield "at", {"a": each, "t": each, "at": both}
+        yield "at", {"at": both, "a": each, "t": each}
+    word = "abcdefghij"
+    yield word, {word[i:j]: (j - i) ** 2 / 2 for j in range(11) for i in range(j)}
 
 
 def long_words(rng: np.random.Generator) -> Probes:
     for length in (80, 120):
         yield priced(rng, length)
+    word, costs = priced(rng, 100)
+    yield word, {piece: 60 * cost for piece, cost in costs.items()}
+    yield word, {**costs, word[5:95]: 30.0}
+    yield word, {"a": 700.0, "b": 650.0, "c": 600.0}
+    yield word + "z", {"a": 1.0, "b": 2.0, "c": 3.0}
+    unused = {f"z{spell(rng, 9)}": 1.0 for _ in range(70)}
+    yield word, {**unused, "a": 1.0, "b": 2.0, "c": 3.0}
 
 
 CHEAPEST_CUT = Question(
@@ -262,4 +289,10 @@ CHEAPEST_CUT = Question(
         Part("dead ends, and words with no cut", 2, dead_ends),
         Part("words of about 100 letters", 2, long_words),
     ],
+    credit={
+        "dearest cut": 0.7,
+        "costs multiplied": 0.7,
+        "longest piece first": 0,
+        "cheapest piece first": 0,
+    },
 )

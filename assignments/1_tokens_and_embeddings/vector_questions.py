@@ -41,6 +41,14 @@ def spelt(rng: np.random.Generator, cases: list[tuple[str, int]]) -> Probes:
         yield word, rng.normal(size=(31, 5)), n
 
 
+def short_and_unusual(rng: np.random.Generator) -> Probes:
+    yield from spelt(rng, [("on", 5), ("i", 6), ("be", 4), ("Éa", 9), ("cat", 4), ("Zoë", 1)])
+    word = "".join(rng.choice(list("abcDEF"), 80))
+    for n_rows, width, n in [(1, 1, 3), (101, 2, 3), (3, 70, 4), (31, 2, 70), (7, 2, 90)]:
+        yield word, rng.normal(size=(n_rows, width)), n
+    yield "ox", np.array([[9000.0, -9000.0, 0, 0], [7000.0, -5000.0, 0, 0]]), 2
+
+
 SPELLING_VECTOR = Question(
     Exercise(
         name="spelling_vector",
@@ -81,9 +89,14 @@ SPELLING_VECTOR = Question(
     hidden=[
         Part("ordinary words", 3, partial(spelt, cases=[("black", 3), ("mat", 2), ("café", 4)])),
         Part("repeated n-grams", 1, partial(spelt, cases=[("couscous", 3), ("hahaha", 2)])),
-        Part("words shorter than n", 1, partial(spelt, cases=[("on", 5), ("i", 6), ("be", 4)])),
+        Part("words shorter than n, and other extremes", 1, short_and_unusual),
     ],
-    credit={"sum for mean": 0.6},
+    credit={
+        "word boundaries missing": 0.7,
+        "last n-gram dropped": 0.7,
+        "repeats counted once": 0.7,
+        "sum for mean": 0.7,
+    },
 )
 
 
@@ -102,6 +115,8 @@ def misweighted(
     weights = (a / (a + (counts if flaw == "counts" else counts / counts.sum())))[ids]
     totals = {"length": mask, "divisor": weights}.get(flaw, weights * mask).sum(axis=1)[:, None]
     sums = ((weights * mask)[:, :, None] * table[ids]).sum(axis=1)
+    if flaw == "undivided":
+        return sums
     return sums / (totals if flaw == "empty" else np.where(totals > 0, totals, 1))
 
 
@@ -117,6 +132,24 @@ def batches(rng: np.random.Generator, lengths: list[int]) -> Probes:
         mask = rng.permuted(np.arange(6) < np.array(lengths)[:, None], axis=1)
         ids = rng.integers(0, 11, mask.shape)
         yield ids, mask, rng.normal(size=(11, 4)), rng.integers(1, 30, 11) ** 2, a
+
+
+def extreme_batches(rng: np.random.Generator) -> Probes:
+    yield from batches(rng, [3, 0, 5])
+    for batch, length, vocab_size, width in [
+        (1, 1, 1, 1),
+        (70, 2, 90, 2),
+        (2, 90, 5, 3),
+        (2, 2, 3, 70),
+    ]:
+        ids = rng.integers(vocab_size, size=(batch, length))
+        mask = np.arange(batch * length).reshape(ids.shape) % 7 != 2
+        yield ids, mask, rng.normal(size=(vocab_size, width)), rng.integers(1, 9, vocab_size), 0.05
+    # Common tokens weigh next to nothing, and one that the corpus lacks weighs 1.
+    ids, mask = np.array([[0, 1], [1, 2], [2, 3]]), np.ones((3, 2), bool)
+    table = np.array([[0.0, -90_000.0], [60_000.0, -70_000.0], [0.0, 0.0], [1.0, 2.0]])
+    yield ids, mask, table, np.array([6 * 10**9, 3 * 10**9, 50_000, 0]), 1e-5
+    yield ids, mask, table, np.array([1, 0, 0, 0]), 1.0
 
 
 WEIGHTED_MEANS = Question(
@@ -154,6 +187,12 @@ WEIGHTED_MEANS = Question(
                 wrong=partial(misweighted, flaw="length"),
             ),
             Mistake(
+                "not divided",
+                why="You return the weighted sum, so longer sentences get longer vectors.",
+                nudge="What stands below the line in the formula?",
+                wrong=partial(misweighted, flaw="undivided"),
+            ),
+            Mistake(
                 "empty sentence gives NaN",
                 why="A row that is all padding has total weight 0, and you divide by it.",
                 nudge="Decide what to divide by in that case.",
@@ -164,9 +203,16 @@ WEIGHTED_MEANS = Question(
     hidden=[
         Part("no padding", 3, partial(batches, lengths=[6, 6, 6])),
         Part("padding", 2, partial(batches, lengths=[6, 1, 4])),
-        Part("a row that is all padding", 1, partial(batches, lengths=[3, 0, 5])),
+        Part("a row that is all padding, and other extremes", 1, extreme_batches),
     ],
-    credit={"divided by the length": 0.5},
+    credit={
+        "counts for frequencies": 0.7,
+        "divided by the length": 0.7,
+        "not divided": 0.7,
+        "empty sentence gives NaN": 0.7,
+        "padding averaged in": 0.4,
+        "padding in the divisor": 0.4,
+    },
 )
 
 
@@ -190,6 +236,7 @@ def missearch(query: np.ndarray, vectors: np.ndarray, k: int, penalty: float, fl
     while len(chosen) < min(k, len(vectors)):
         cosines = units @ units[chosen].T
         likeness = {"last": cosines[:, -1], "floor": cosines.max(axis=1).clip(0)}
+        likeness |= {"mean": cosines.mean(axis=1), "sum": cosines.sum(axis=1)}
         scores = relevance - penalty * likeness.get(flaw, cosines.max(axis=1))
         if flaw != "repeat":
             scores[chosen] = -np.inf
@@ -213,6 +260,29 @@ def searches(rng: np.random.Generator, k: int, penalties: list[float]) -> Probes
     for penalty in penalties * 3:
         vectors = rng.normal(size=(9, 4)) * rng.uniform(0.3, 3, size=(9, 1))
         yield 3 * rng.normal(size=4), vectors, k, penalty
+
+
+def extreme_searches(rng: np.random.Generator) -> Probes:
+    yield from searches(rng, 12, [0.0, 0.6])
+    for n_rows, width, k in [(1, 2, 1), (4, 3, 1), (90, 3, 5), (5, 70, 4), (15, 3, 10)]:
+        query, vectors = rng.normal(size=width), rng.normal(size=(n_rows, width))
+        vectors[-1] += 5 * query
+        yield query, vectors, k, 0.337
+    for scale in (0.001, 9000.0):
+        query, vectors = rng.normal(size=3), rng.normal(size=(9, 3))
+        yield scale * query, vectors * np.geomspace(0.001, 9000, 9)[:, None], 9, 1.3
+        yield scale * abs(query), -scale * abs(vectors), 9, 4.5
+        yield scale * np.array([-1.0, -2.0, 0.1]), scale * rng.normal(size=(12, 3)), 12, 4.5
+    # Close calls: the rows lie near one line, some each way, and all of the query is at its end.
+    for width in (3, 70):
+        vectors = np.outer([1, -1] * 10, np.ones(width)) + 0.2 * rng.normal(size=(20, width))
+        yield np.eye(width)[-1] - np.eye(width)[-2] / 2, 9000 * vectors, 20, 2.337
+    yield rng.normal(size=3), 1 + 0.1 * rng.normal(size=(12, 3)), 12, 19.995
+    vectors = np.array([[1.0, 0.0], [-1.0, 0.3], [-1.0, 0.2], [0.0, 1.0]])
+    for penalty in (4.0, 19.0):  # Scores above 1.
+        yield np.array([1.0, 0.0]), vectors, 2, penalty
+    for sign in (1, -1):
+        yield sign * np.array([9000.0, 4500.0]), sign * np.array([[1.0, 0.9], [1.0, 0.5]]), 1, 0.5
 
 
 VARIED_SEARCH = Question(
@@ -244,6 +314,19 @@ VARIED_SEARCH = Question(
                 wrong=partial(missearch, flaw="last"),
             ),
             Mistake(
+                "likenesses pooled",
+                why="You add up or average a row's cosines to the chosen rows.",
+                nudge="Which one of the chosen rows should decide the penalty?",
+                wrong=partial(missearch, flaw="mean"),
+                also=[partial(missearch, flaw="sum")],
+            ),
+            Mistake(
+                "penalty added",
+                why="Your search favours rows that are like those already chosen.",
+                nudge="Should a likeness raise a score, or lower it?",
+                wrong=lambda query, vectors, k, penalty: varied_search(query, vectors, k, -penalty),
+            ),
+            Mistake(
                 "likeness never negative",
                 why="Your running maximum starts at 0, but a cosine can be as low as −1.",
                 nudge="What should it be once exactly one row has been chosen?",
@@ -260,7 +343,15 @@ VARIED_SEARCH = Question(
     hidden=[
         Part("no penalty", 2, partial(searches, k=4, penalties=[0.0])),
         Part("with a penalty", 4, partial(searches, k=5, penalties=[0.4, 0.9, 2.0])),
-        Part("k beyond the number of rows", 1, partial(searches, k=12, penalties=[0.0, 0.6])),
+        Part("k beyond the number of rows, and other extremes", 1, extreme_searches),
     ],
-    credit={"likeness never negative": 0.7},
+    credit={
+        "dot product for cosine": 0.7,
+        "query not normalised": 0.7,
+        "only the last choice compared": 0.7,
+        "likenesses pooled": 0.7,
+        "penalty added": 0.7,
+        "likeness never negative": 0.7,
+        "row chosen twice": 0.7,
+    },
 )

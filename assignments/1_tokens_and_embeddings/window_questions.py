@@ -100,6 +100,16 @@ def holding_the_pad_id(rng: np.random.Generator) -> Probes:
 def both(rng: np.random.Generator) -> Probes:
     for length, size, overlap in [(12, 5, 2), (14, 6, 4), (0, 4, 1)]:
         yield rng.integers(0, 3, length).tolist(), size, overlap, 1
+    for length, size, overlap in [
+        (1, 1, 0),
+        (2, 1, 0),
+        (70, 1, 0),
+        (1, 4, 3),
+        (150, 80, 70),
+        (90, 80, 5),
+        (1100, 600, 9),
+    ]:
+        yield rng.choice([0, 7, 50_255, 50_256], length).tolist(), size, overlap, 50_256
 
 
 MAKE_WINDOWS = Question(
@@ -136,6 +146,11 @@ MAKE_WINDOWS = Question(
     hidden=[
         Part("overlapping windows", 2, overlapping),
         Part("documents that contain the padding's id", 2, holding_the_pad_id),
-        Part("both at once", 1, both),
+        Part("both at once, at any size", 1, both),
     ],
+    credit={
+        "mask read from the ids": 0.6,
+        "windows past the end": 0.6,
+        "short window dropped": 0.6,
+    },
 )

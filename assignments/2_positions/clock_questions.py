@@ -38,6 +38,15 @@ def timed(rng: np.random.Generator, cases: list[tuple[tuple[int, ...], int]]) ->
         yield rng.uniform(0, 30, shape), n_clocks, shortest, shortest * n_clocks**2
 
 
+def one_clock_and_extremes(rng: np.random.Generator) -> Probes:
+    yield from timed(rng, [((4,), 1), ((3,), 1), ((70,), 2), ((2,), 70)])
+    yield np.array([-61.0, -1.0, 0.0, 100.0]), 2, 7.0, 9.5
+    yield np.array([0.5, 20.0]), 2, 2.0, 10_000.0
+    yield np.array([0.004, 0.25]), 3, 0.0123, 0.456
+    yield np.array([-7, 3, 90_000]), 3, 5000.0, 1e6
+    yield np.array([1, 2, 5]), 3, 2.5, 9.0
+
+
 CLOCK_CODE = Question(
     Exercise(
         name="clock_code",
@@ -53,6 +62,18 @@ CLOCK_CODE = Question(
                 why="Your clocks turn one radian in a period, where they should turn once round.",
                 nudge="What angle should a hand have reached when t equals its period?",
                 wrong=partial(wrong_clocks, flaw="radians"),
+            ),
+            Mistake(
+                "π for 2π",
+                why="Your clocks turn half way round in a period.",
+                nudge="How many radians make a whole turn?",
+                wrong=lambda times, *rest: clock_code(times / 2, *rest),
+            ),
+            Mistake(
+                "slowest clock first",
+                why="Your clocks are right, but in the opposite order.",
+                nudge="Which period does the question put first?",
+                wrong=lambda *arguments: clock_code(*arguments)[..., ::-1, :],
             ),
             Mistake(
                 "periods evenly spaced",
@@ -77,9 +98,16 @@ CLOCK_CODE = Question(
     hidden=[
         Part("a sequence of times", 3, partial(timed, cases=[((5,), 3), ((4,), 6), ((1,), 2)])),
         Part("a batch of sequences", 1, partial(timed, cases=[((3, 5), 4), ((2, 1, 3), 5)])),
-        Part("a single clock", 1, partial(timed, cases=[((4,), 1), ((3,), 1)])),
+        Part("a single clock, and other extremes", 1, one_clock_and_extremes),
     ],
-    credit={"sine and cosine swapped": 0.6},
+    credit={
+        "2π missing": 0.7,
+        "π for 2π": 0.7,
+        "slowest clock first": 0.7,
+        "periods evenly spaced": 0.7,
+        "longest period not reached": 0.7,
+        "sine and cosine swapped": 0.7,
+    },
 )
 
 FIRST_REPEAT = Question(
@@ -157,6 +185,8 @@ def misread(hands: np.ndarray, periods: np.ndarray, flaw: str) -> float:
     time = turns[-1] * periods[-1]
     for turn, period in zip(turns[-2::-1], periods[-2::-1], strict=True):
         whole = np.floor(time / period) if flaw == "floor" else np.round(time / period - turn)
+        if flaw in ("clamped", "int"):
+            whole = max(whole, 0) if flaw == "clamped" else int(time / period - turn + 0.5)
         time = (whole + turn) * period
     return float(time)
 
@@ -170,6 +200,7 @@ def reading_examples(rng: np.random.Generator) -> Probes:
     yield shown(np.array([75.0]), np.array([100.0]))
     yield shown(np.array([3.0, 41.0]), np.array([10.0, 100.0]))
     yield shown(np.array([9.0, 41.0]), np.array([10.0, 100.0]))
+    yield shown(np.array([9.0, 1.0]), np.array([10.0, 100.0]))
 
 
 def one_clock(rng: np.random.Generator) -> Probes:
@@ -183,6 +214,34 @@ def several_clocks(rng: np.random.Generator, error: float) -> Probes:
         periods = np.cumprod(rng.uniform(3, 6, n_clocks))
         time = rng.uniform(0.1, 0.9) * periods[-1]
         yield shown(time + error * periods * rng.choice([-1, 1], n_clocks), periods)
+
+
+def exact_and_extreme(rng: np.random.Generator) -> Probes:
+    yield from several_clocks(rng, 0.0)
+    for readings, periods in [
+        ([-0.7, 0.9], [7.0, 60.0]),
+        ([-190.0, -180.0, 300.0], [110.0, 2000.0, 15_000.0]),
+        ([2.0, 14.0], [20.0, 3000.0]),
+        ([-0.4, -0.5], [1.0, 250.0]),
+        ([-0.2, -0.1], [1.0, 250.0]),
+        ([-700.0, 300.0], [3000.0, 15_000.0]),
+        ([62.0, 59.5], [7.0, 60.0]),
+        ([270.3, 270.0], [1.0, 275.0]),
+        ([0.0707, 0.071], [0.0123, 0.456]),
+        ([512_345.0, 511_000.0, 530_000.0], [5000.0, 70_000.0, 900_000.0]),
+    ]:
+        yield shown(np.array(readings), np.array(periods))
+    # Each reading is 0.3 of a turn past the last, so no clock can be skipped.
+    for periods in (1.5 ** np.arange(12), 1.8 ** np.arange(10)):
+        yield shown(10 + 0.3 * np.cumsum(periods[::-1])[::-1], periods)
+    periods = 1.05 ** np.arange(70)
+    yield shown(13 + 0.1 * periods * (-1) ** np.arange(70), periods)
+    yield shown(np.full(70, 0.8 * periods[-1]), periods)
+    hands, periods = shown(np.array([13.0, 14.0]), np.array([10.0, 70.0]))
+    yield hands * np.array([[1.5], [0.5]]), periods  # A nudge can change a hand's length.
+    for time in (11.0, 14.0, 48.5):
+        hands, periods = shown(np.array([time, time]), np.array([10.0, 70.0]))
+        yield 1.5 * hands, periods
 
 
 READ_CLOCKS = Question(
@@ -214,6 +273,13 @@ READ_CLOCKS = Question(
                 wrong=partial(misread, flaw="floor"),
             ),
             Mistake(
+                "whole turns never negative",
+                why="Just after time 0, the nearest allowed time can be below 0. You miss it.",
+                nudge="Which integers can k be, and how does your rounding treat a negative one?",
+                wrong=partial(misread, flaw="clamped"),
+                also=[partial(misread, flaw="int")],
+            ),
+            Mistake(
                 "faster clocks ignored",
                 why="The slowest clock gives only a rough time, and you stop there.",
                 nudge="Let each faster clock correct the estimate in turn.",
@@ -223,8 +289,14 @@ READ_CLOCKS = Question(
     ),
     hidden=[
         Part("one clock", 2, one_clock),
-        Part("several exact clocks", 1, partial(several_clocks, error=0.0)),
+        Part("exact clocks, and extreme times and periods", 1, exact_and_extreme),
         Part("several noisy clocks", 5, partial(several_clocks, error=0.05)),
     ],
-    credit={"negative angles kept": 0.6, "whole turns rounded down": 0.6},
+    credit={
+        "arctan2's arguments swapped": 0.7,
+        "negative angles kept": 0.7,
+        "whole turns rounded down": 0.7,
+        "whole turns never negative": 0.7,
+        "faster clocks ignored": 0.4,
+    },
 )

@@ -44,6 +44,22 @@ def on_grid(rng: np.random.Generator, shapes: list[tuple[int, ...]]) -> Probes:
         yield rng.normal(size=shape), cells, speeds
 
 
+def rotate_without_minus(x: np.ndarray, cells: np.ndarray, speeds: np.ndarray) -> np.ndarray:
+    turned = rotate_on_grid(x, cells, speeds)
+    turned[..., 0::2] = rotate_on_grid(x, cells, -speeds)[..., 0::2]
+    return turned
+
+
+def batched_and_extreme(rng: np.random.Generator) -> Probes:
+    yield from on_grid(
+        rng, [(3, 5, 4), (2, 3, 4, 10), (1, 1, 1, 1, 2), (70, 2), (70, 1, 2), (1, 140)]
+    )
+    x = np.array([[9000.0, -7000.0, -8000.0, 9000.0], [-9000.0, 8000.0, 7000.0, -9000.0]])
+    yield x, np.array([[0, 1], [1, 0]]), np.array([[0.125, -0.25], [0.25, -0.125]])
+    yield abs(x), np.array([[0, 1], [1, 0]]), np.full((2, 2), 1.5)
+    yield x / 4096, np.array([[90, 0], [0, 70]]), np.array([[2.5, -1.5], [-3.0, 1.25]])
+
+
 ROTATE_ON_GRID = Question(
     Exercise(
         name="rotate_on_grid",
@@ -59,6 +75,19 @@ ROTATE_ON_GRID = Question(
                 why="You rotate by minus the angle.",
                 nudge="Where should a quarter turn take (1, 0)?",
                 wrong=lambda x, cells, speeds: rotate_on_grid(x, cells, -speeds),
+            ),
+            Mistake(
+                "minus sign lost",
+                why="You add both terms of each pair's first entry, which changes its length.",
+                nudge="Where should a quarter turn take (0, 1)?",
+                wrong=rotate_without_minus,
+            ),
+            Mistake(
+                "row or column left out",
+                why="Your angles depend on only one of a cell's two numbers.",
+                nudge="How many terms does the angle have?",
+                wrong=lambda x, cells, speeds: rotate_on_grid(x, cells * [1, 0], speeds),
+                also=[lambda x, cells, speeds: rotate_on_grid(x, cells * [0, 1], speeds)],
             ),
             Mistake(
                 "row and column swapped",
@@ -82,9 +111,16 @@ ROTATE_ON_GRID = Question(
     ),
     hidden=[
         Part("one picture", 4, partial(on_grid, shapes=[(5, 6), (3, 8), (4, 2)])),
-        Part("batches and heads", 2, partial(on_grid, shapes=[(3, 5, 4), (2, 3, 4, 10)])),
+        Part("batches, heads and extremes", 2, batched_and_extreme),
     ],
-    credit={"turned clockwise": 0.5, "halves for neighbours": 0.5},
+    credit={
+        "turned clockwise": 0.7,
+        "minus sign lost": 0.7,
+        "row or column left out": 0.7,
+        "row and column swapped": 0.7,
+        "halves for neighbours": 0.7,
+        "first entry overwritten": 0.7,
+    },
 )
 
 
@@ -95,6 +131,11 @@ def offset_bias(table: np.ndarray, n_queries: int, n_keys: int) -> np.ndarray:
     return table[:, offsets.clip(-reach, reach) + reach]
 
 
+def mirrored(table: np.ndarray) -> np.ndarray:
+    reach = table.shape[1] // 2
+    return table[:, abs(np.arange(-reach, reach + 1)) + reach]
+
+
 def bias_examples(rng: np.random.Generator) -> Probes:
     yield np.array([[10.0, 20.0, 30.0]]), 3, 3
     yield np.array([[1.0, 2.0, 3.0, 4.0, 5.0], [-1.0, -2.0, -3.0, -4.0, -5.0]]), 1, 4
@@ -103,6 +144,14 @@ def bias_examples(rng: np.random.Generator) -> Probes:
 def biased(rng: np.random.Generator, cases: list[tuple[int, int, int]]) -> Probes:
     for reach, n_queries, n_keys in cases:
         yield rng.normal(size=(3, 2 * reach + 1)), n_queries, n_keys
+
+
+def fewer_queries(rng: np.random.Generator) -> Probes:
+    yield from biased(rng, [(4, 2, 5), (2, 1, 6), (1, 1, 1), (0, 2, 3)])
+    yield rng.normal(size=(1, 2 * 70 + 1)), 72, 75
+    yield rng.normal(size=(70, 3)), 1, 2
+    yield rng.normal(size=(1, 5)), 2, 90
+    yield np.array([[-9000.0, 0.0, 9000.0]]), 2, 3
 
 
 OFFSET_BIAS = Question(
@@ -120,6 +169,12 @@ OFFSET_BIAS = Question(
                 why="You take the key's position from the query's, so before and after swap.",
                 nudge="What is the offset of the key just before the query?",
                 wrong=lambda table, q, k: offset_bias(table[:, ::-1], q, k),
+            ),
+            Mistake(
+                "distance for offset",
+                why="You give a key before the query the same bias as one after it.",
+                nudge="Which columns of the table do you never read?",
+                wrong=lambda t, q, k: offset_bias(mirrored(t), q, k),
             ),
             Mistake(
                 "offset used as the index",
@@ -144,7 +199,13 @@ OFFSET_BIAS = Question(
     hidden=[
         Part("short sequences", 2, partial(biased, cases=[(4, 5, 5), (3, 2, 2)])),
         Part("offsets beyond the reach", 2, partial(biased, cases=[(2, 7, 7), (0, 4, 4)])),
-        Part("fewer queries than keys", 2, partial(biased, cases=[(4, 2, 5), (2, 1, 6)])),
+        Part("fewer queries than keys, at any size", 2, fewer_queries),
     ],
-    credit={"offset reversed": 0.5},
+    credit={
+        "offset reversed": 0.7,
+        "distance for offset": 0.7,
+        "offset used as the index": 0.7,
+        "queries counted from 0": 0.4,
+        "no bias beyond the reach": 0.4,
+    },
 )

@@ -35,6 +35,16 @@ def packed(rng: np.random.Generator, rows: list[list[int]]) -> Probes:
         yield (np.array([np.repeat(labels, rng.permutation(lengths)) for labels in rows]),)
 
 
+def reused_and_extreme(rng: np.random.Generator) -> Probes:
+    yield from packed(rng, [[1, 2, 1, 2], [2, 3, 4, 2]])
+    yield (np.array([[4]]),)
+    yield (np.array([[5, 5, 0, 5, 5], [0, 0, 0, 0, 0], [9000, 9000, 9001, 9001, 9000]]),)
+    yield (np.repeat([[6, 0, 2], [1, 1, 1]], [70, 1, 9], axis=1),)
+    yield (rng.integers(0, 3, (70, 3)),)
+    yield (np.arange(140)[None] // 2,)
+    yield (np.full((1, 600), 3),)
+
+
 PACKED_POSITIONS = Question(
     Exercise(
         name="packed_positions",
@@ -82,9 +92,15 @@ PACKED_POSITIONS = Question(
     hidden=[
         Part("full rows", 2, partial(packed, rows=[[1, 2, 3, 4], [9, 6, 8, 5]])),
         Part("padding", 2, partial(packed, rows=[[0, 1, 2, 3], [4, 5, 0, 6], [7, 8, 0, 0]])),
-        Part("reused labels", 1, partial(packed, rows=[[1, 2, 1, 2], [2, 3, 4, 2]])),
+        Part("reused labels, and other extremes", 1, reused_and_extreme),
     ],
-    credit={"counting from 1": 0.6},
+    credit={
+        "counting from 1": 0.7,
+        "count carried between rows": 0.7,
+        "one count for each label": 0.7,
+        "padding given positions": 0.4,
+        "positions never restart": 0,
+    },
 )
 
 
@@ -124,6 +140,12 @@ def resized(rng: np.random.Generator, cases: list[tuple[int, int]]) -> Probes:
         yield rng.normal(size=(old, 3)), new
 
 
+def large_stretches(rng: np.random.Generator) -> Probes:
+    yield from resized(rng, [(4, 13), (2, 9), (5, 18), (1, 4), (70, 150), (2, 300)])
+    yield rng.normal(size=(2, 70)), 5
+    yield np.array([[9000.0, -9000.0], [5000.0, -7000.0]]), 7
+
+
 RESIZE_TABLE = Question(
     Exercise(
         name="resize_table",
@@ -156,8 +178,12 @@ RESIZE_TABLE = Question(
         ],
     ),
     hidden=[
-        Part("small changes", 3, partial(resized, cases=[(5, 7), (9, 4), (6, 6), (8, 11)])),
-        Part("large stretches", 2, partial(resized, cases=[(4, 13), (2, 9), (5, 18)])),
+        Part("small changes", 3, partial(resized, cases=[(5, 7), (9, 4), (6, 6), (8, 11), (7, 2)])),
+        Part("large stretches", 2, large_stretches),
     ],
-    credit={"nearer row weighs less": 0.4},
+    credit={
+        "nearer row weighs less": 0.6,
+        "stretch limited to twice": 0.6,
+        "rows counted for gaps": 0.6,
+    },
 )

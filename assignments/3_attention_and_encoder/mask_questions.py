@@ -24,6 +24,12 @@ def one_way(real: np.ndarray, is_global: np.ndarray, radius: int, axis: int) -> 
     return local_mask(real, is_global & False, radius) | wide
 
 
+def unsigned(real: np.ndarray, is_global: np.ndarray, radius: int, sign: int) -> np.ndarray:
+    positions = np.arange(real.shape[1])
+    near = sign * (positions[:, None] - positions) <= radius
+    return local_mask(real, is_global, radius) | near & real[:, :, None] & real[:, None, :]
+
+
 def mask_examples(rng: np.random.Generator) -> Probes:
     first = np.arange(5)[None] == 0
     yield np.ones((1, 3), bool), np.zeros((1, 3), bool), 1
@@ -34,6 +40,14 @@ def masked(rng: np.random.Generator, n_real: list[int], n_global: list[int]) -> 
     for radius in (0, 1, 3):
         real, is_global = (np.arange(8) < np.array(n)[:, None] for n in (n_real, n_global))
         yield rng.permuted(real, axis=1), rng.permuted(is_global, axis=1), radius
+
+
+def padded_and_extreme(rng: np.random.Generator) -> Probes:
+    yield from masked(rng, [5, 8, 3], [3, 1, 2])
+    yield np.array([[True], [False]]), np.array([[False], [True]]), 4
+    for radius in (2, 66):
+        yield np.arange(72)[None] != 66, np.arange(72)[None] == 68, radius
+    yield rng.random((70, 3)) < 0.8, rng.random((70, 3)) < 0.3, 1
 
 
 LOCAL_MASK = Question(
@@ -59,6 +73,13 @@ LOCAL_MASK = Question(
                 wrong=lambda real, is_global, radius: local_mask(real, is_global, radius - 1),
             ),
             Mistake(
+                "distance left signed",
+                why="On one side of a query, you allow keys however far away they are.",
+                nudge="Can the difference of two positions be negative?",
+                wrong=partial(unsigned, sign=1),
+                also=[partial(unsigned, sign=-1)],
+            ),
+            Mistake(
                 "global in one direction",
                 why="A global token must both see all tokens and be seen by all; you do one.",
                 nudge="It needs a whole row and a whole column.",
@@ -77,9 +98,15 @@ LOCAL_MASK = Question(
     hidden=[
         Part("neighbours only", 2, partial(masked, n_real=[8, 8], n_global=[0, 0])),
         Part("global tokens", 2, partial(masked, n_real=[8, 8, 8], n_global=[1, 2, 0])),
-        Part("padding", 1, partial(masked, n_real=[5, 8, 3], n_global=[3, 1, 2])),
+        Part("padding, at any size", 1, padded_and_extreme),
     ],
-    credit={"mask inverted": 0.6},
+    credit={
+        "mask inverted": 0.7,
+        "radius one short": 0.7,
+        "distance left signed": 0.7,
+        "global in one direction": 0.7,
+        "padding masked on one side": 0.7,
+    },
 )
 
 N_SOURCES = Question(
@@ -130,6 +157,13 @@ def trace_sources(weights: np.ndarray, keep: float) -> np.ndarray:
     return shares
 
 
+def unscaled(weights: np.ndarray, keep: float) -> np.ndarray:
+    shares = np.eye(weights.shape[-1])
+    for layer in weights:
+        shares = keep * shares + layer.mean(axis=0) @ shares
+    return shares
+
+
 def trace_examples(rng: np.random.Generator) -> Probes:
     to_first, to_second = [[1.0, 0.0], [1.0, 0.0]], [[0.0, 1.0], [0.0, 1.0]]
     yield np.array([[to_first, to_second]]), 0.2
@@ -139,6 +173,18 @@ def trace_examples(rng: np.random.Generator) -> Probes:
 def stacks(rng: np.random.Generator, depths: list[int]) -> Probes:
     for depth in depths:
         yield rng.dirichlet(np.full(5, 0.3), (depth, 3, 5)), float(rng.uniform(0.1, 0.4))
+
+
+def one_layer(rng: np.random.Generator) -> Probes:
+    yield from stacks(rng, [1, 1])
+    for n_heads, n, keep in [(70, 1, 0.0), (70, 2, 0.0), (1, 66, 0.25), (2, 3, 1.0)]:
+        yield rng.dirichlet(np.full(n, 0.3), (1, n_heads, n)), keep
+
+
+def several_layers(rng: np.random.Generator) -> Probes:
+    yield from stacks(rng, [2, 4])
+    # With a smaller `keep`, the first of so many layers would leave no trace.
+    yield rng.dirichlet(np.full(3, 0.3), (70, 1, 3)), 0.985
 
 
 TRACE_SOURCES = Question(
@@ -170,6 +216,12 @@ TRACE_SOURCES = Question(
                 wrong=lambda weights, keep: trace_sources(weights, 1 - keep),
             ),
             Mistake(
+                "attention's share left out",
+                why="You add all of attention to what is kept, so your rows sum to more than 1.",
+                nudge="What multiplies the mean of the weights?",
+                wrong=unscaled,
+            ),
+            Mistake(
                 "heads added up",
                 why="With the heads summed, your rows add up to more than 1.",
                 nudge="Each head's rows already sum to 1.",
@@ -184,7 +236,15 @@ TRACE_SOURCES = Question(
         ],
     ),
     hidden=[
-        Part("one layer", 2, partial(stacks, depths=[1, 1])),
-        Part("several layers", 3, partial(stacks, depths=[2, 4])),
+        Part("one layer", 2, one_layer),
+        Part("several layers", 3, several_layers),
     ],
+    credit={
+        "layers in the wrong order": 0.7,
+        "residual missing": 0.7,
+        "shares swapped": 0.7,
+        "attention's share left out": 0.7,
+        "heads added up": 0.7,
+        "entries multiplied": 0.7,
+    },
 )

@@ -1,5 +1,6 @@
 """Questions 5 to 8: what a model costs to run, and the widest one that a budget allows."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -42,6 +43,16 @@ def windowed(rng: np.random.Generator, cases: list[tuple[int, int, int]]) -> Pro
         yield n, window, d, d // sharing
 
 
+def within_window(rng: np.random.Generator) -> Probes:
+    yield from windowed(rng, [(7, 32, 1), (64, 64, 1), (1, 9, 1)])
+    yield from [(1, 1, 1, 1), (9001, 10_000, 5001, 5001)]
+
+
+def sharing_keys(rng: np.random.Generator) -> Probes:
+    yield from windowed(rng, [(40, 8, 4), (300, 50, 8)])
+    yield from [(4, 3, 3, 1), (4, 3, 40_000, 5000), (100_001, 70_001, 16_384, 1024)]
+
+
 WINDOW_FLOPS = Question(
     Exercise(
         name="window_flops",
@@ -77,6 +88,13 @@ WINDOW_FLOPS = Question(
                 wrong=partial(wrong_flops, flaw="shared"),
             ),
             Mistake(
+                "window off by one",
+                why="Your tokens see one key more, or one fewer, than they should.",
+                nudge="Does a token count towards its own window?",
+                wrong=lambda n, window, *widths: window_flops(n, window + 1, *widths),
+                also=[lambda n, window, *widths: window_flops(n, window - 1, *widths)],
+            ),
+            Mistake(
                 "every window full",
                 why="You give the first tokens as many keys as the later ones.",
                 nudge="How many keys does the token at position 0 have?",
@@ -88,10 +106,17 @@ WINDOW_FLOPS = Question(
     hidden=[
         Part("a window of one", 2, partial(windowed, cases=[(1, 1, 1), (50, 1, 1)])),
         Part("longer than the window", 2, partial(windowed, cases=[(90, 16, 1), (999, 128, 1)])),
-        Part("within the window", 1, partial(windowed, cases=[(7, 32, 1), (64, 64, 1)])),
-        Part("shared keys and values", 2, partial(windowed, cases=[(40, 8, 4), (300, 50, 8)])),
+        Part("within the window", 1, within_window),
+        Part("shared keys and values", 2, sharing_keys),
     ],
-    credit={"multiply-add as one FLOP": 0.6, "output projection left out": 0.5},
+    credit={
+        "multiply-add as one FLOP": 0.7,
+        "output projection left out": 0.7,
+        "weighted sum left out": 0.7,
+        "sharing applied to the scores": 0.7,
+        "window off by one": 0.7,
+        "every window full": 0.7,
+    },
 )
 
 BREAK_EVEN = Question(
@@ -154,6 +179,20 @@ def served(rng: np.random.Generator, windows: list[int | None], page: int) -> Pr
         yield [0, 32, *rng.integers(1, 400, 5).tolist()], windows, 128, page, bits
 
 
+def single_tokens(rng: np.random.Generator) -> Probes:
+    yield from served(rng, [None, 50, 20], 1)
+    yield from [([], [None], 8, 1, 16), ([5], [], 8, 1, 16), ([1], [1], 1, 1, 4)]
+    yield [3] * 70, [2], 3, 1, 12
+    yield [3], [2] * 70, 3, 1, 32
+    yield [9001], [None, 5000, 100], 8192, 1, 32
+
+
+def windows_and_pages(rng: np.random.Generator) -> Probes:
+    yield from served(rng, [40, None, 64, 7], 16)
+    yield [9001, 5, 5, 200], [4500, 1, 1], 5, 100, 16
+    yield [9001] * 2, [None] * 2, 8192, 255, 32
+
+
 CACHE_BYTES = Question(
     Exercise(
         name="cache_bytes",
@@ -197,11 +236,17 @@ CACHE_BYTES = Question(
         ],
     ),
     hidden=[
-        Part("pages of one token", 2, partial(served, windows=[None, 50, 20], page=1)),
+        Part("pages of one token", 2, single_tokens),
         Part("no windows", 2, partial(served, windows=[None] * 3, page=16)),
-        Part("windows and pages", 3, partial(served, windows=[40, None, 64, 7], page=16)),
+        Part("windows and pages", 3, windows_and_pages),
     ],
-    credit={"keys without values": 0.6, "bits for bytes": 0.6},
+    credit={
+        "keys without values": 0.7,
+        "bits for bytes": 0.7,
+        "window assumed to start a page": 0.7,
+        "pages ignored": 0.4,
+        "windows ignored": 0.4,
+    },
 )
 
 
@@ -218,23 +263,35 @@ def widest_model(budget: int, vocab_size: int, n_layers: int) -> tuple[int, int,
 
 def size(d: int, vocab_size: int, n_layers: int, flaw: str = "") -> tuple[int, int, int]:
     d_ff = 256 * (d // 96 + 1 if flaw == "bumped" else math.ceil(d / 96))
-    layer = 4 * d * d + (2 if flaw == "ungated" else 3) * d * d_ff + 2 * d
-    return d, d_ff, vocab_size * d * (1 + (flaw == "untied")) + n_layers * layer + d
+    d_ff = 256 * (d // 96) if flaw == "floor" else d_ff
+    norms = {"no final norm": 2 * n_layers, "only the final norm": 1, "no norms": 0}
+    norms |= {"one norm a layer": n_layers + 1, "norms with biases": 4 * n_layers + 2}
+    vectors = vocab_size * {"untied": 2, "no table": 0}.get(flaw, 1) + norms.get(
+        flaw, 2 * n_layers + 1
+    )
+    layer = 4 * d * d + (2 if flaw == "ungated" else 3) * d * d_ff
+    return d, d_ff, vectors * d + n_layers * layer
 
 
 def wrong_widest(budget: int, vocab_size: int, n_layers: int, flaw: str) -> tuple:
-    sizes = [size(d, vocab_size, n_layers, flaw) for d in range(64, 20_000, 64)]
-    return max((s for s in sizes if s[2] <= budget), default=(0, 0, 0))
+    sizes = (size(d, vocab_size, n_layers, flaw) for d in itertools.count(64, 64))
+    return max(itertools.takewhile(lambda s: s[2] <= budget, sizes), default=(0, 0, 0))
 
 
 def budget_examples(rng: np.random.Generator) -> Probes:
     yield from [(100_000, 100, 1), (72_128, 100, 1), (50_000, 100, 1), (500_000, 100, 1)]
+    yield 70 * 10**9, 50_000, 80
 
 
 def budgets(rng: np.random.Generator, cases: list[tuple[int, int]]) -> Probes:
     for d, spare in cases:
         vocab_size, n_layers = int(rng.integers(5_000, 60_000)), int(rng.integers(2, 30))
         yield size(d, vocab_size, n_layers)[2] + spare, vocab_size, n_layers
+
+
+def on_the_edge(rng: np.random.Generator) -> Probes:
+    yield from budgets(rng, [(640, 0), (512, -1), (64, -1), (64, 0), (49_984, 0), (20_032, -1)])
+    yield from [(0, 1, 1), (10**6, 1, 1), (10**12, 256_001, 126)]
 
 
 WIDEST_MODEL = Question(
@@ -260,6 +317,33 @@ WIDEST_MODEL = Question(
                 wrong=partial(wrong_widest, flaw="bumped"),
             ),
             Mistake(
+                "hidden width rounded down",
+                why="Your d_ff can be less than 8d/3.",
+                nudge="Try d = 128.",
+                wrong=partial(wrong_widest, flaw="floor"),
+            ),
+            Mistake(
+                "norms miscounted",
+                why="Your matrices are right, but the norms are not.",
+                nudge="How many norms are there in all, and how many vectors has each?",
+                wrong=partial(wrong_widest, flaw="no final norm"),
+                also=[
+                    partial(wrong_widest, flaw=flaw)
+                    for flaw in (
+                        "only the final norm",
+                        "no norms",
+                        "one norm a layer",
+                        "norms with biases",
+                    )
+                ],
+            ),
+            Mistake(
+                "table left out",
+                why="Your count does not depend on the vocabulary.",
+                nudge="A tied matrix is still counted. How often?",
+                wrong=partial(wrong_widest, flaw="no table"),
+            ),
+            Mistake(
                 "gate left out",
                 why="Your feed-forward has two matrices.",
                 nudge="How many does a gated one have?",
@@ -276,6 +360,15 @@ WIDEST_MODEL = Question(
     hidden=[
         Part("ordinary budgets", 4, partial(budgets, cases=[(512, 9999), (1024, 7), (4096, 500)])),
         Part("8d/3 needs no rounding", 1, partial(budgets, cases=[(768, 50), (1920, 1234)])),
-        Part("on the edge", 2, partial(budgets, cases=[(640, 0), (512, -1), (64, -1), (64, 0)])),
+        Part("exact fits, and tiny and huge budgets", 2, on_the_edge),
     ],
+    credit={
+        "exact fit refused": 0.7,
+        "exact multiple rounded up": 0.7,
+        "hidden width rounded down": 0.7,
+        "norms miscounted": 0.7,
+        "table left out": 0.7,
+        "gate left out": 0.7,
+        "tied table counted twice": 0.7,
+    },
 )

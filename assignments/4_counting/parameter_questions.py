@@ -65,13 +65,19 @@ def miscounted(
 ) -> int:
     right = thrifty_parameters(vocab_size, e, d, d_ff, n_layers, share)
     sublayers = 4 * d * d + 4 * d + 2 * d * d_ff + d + d_ff
+    n_copies = len(range(0, n_layers, share))
     return (
         right
         + {
-            "norms": -4 * d * (n_layers - len(range(0, n_layers, share))),
-            "floor": -sublayers * (n_layers % share > 0),
-            "always": d * d * (e == d),
-            "never": -e * d * (e != d),
+            "norms": -4 * d * (n_layers - n_copies),
+            "floor": -sublayers if n_layers % share else 0,
+            "always": d * d if e == d else 0,
+            "never": 0 if e == d else -e * d,
+            "no norms": -4 * d * n_layers,
+            "half the norms": -2 * d * n_layers,
+            "no biases": -n_copies * (5 * d + d_ff),
+            "no attention biases": -n_copies * 4 * d,
+            "no feed-forward biases": -n_copies * (d + d_ff),
         }[flaw]
     )
 
@@ -83,6 +89,12 @@ def thrifty_examples(rng: np.random.Generator) -> Probes:
 def thrifty(rng: np.random.Generator, cases: list[tuple[int, int, int, int]]) -> Probes:
     for e, d, n_layers, share in cases:
         yield int(rng.integers(900, 40_000)), e, d, int(rng.integers(2, 6)) * d, n_layers, share
+
+
+def uneven_and_extreme(rng: np.random.Generator) -> Probes:
+    yield from thrifty(rng, [(16, 64, 7, 3), (24, 80, 2, 5)])
+    yield from [(1, 1, 1, 1, 1, 1), (11, 2, 7, 5, 130, 100), (3, 5, 5, 9, 100, 1)]
+    yield from [(256_000, 9000, 18_432, 73_729, 97, 2), (256_000, 18_432, 18_432, 73_729, 1, 1)]
 
 
 THRIFTY_PARAMETERS = Question(
@@ -100,6 +112,23 @@ THRIFTY_PARAMETERS = Question(
                 why="You count the layer norms once for each run of layers.",
                 nudge="Which parts does every layer keep to itself?",
                 wrong=partial(miscounted, flaw="norms"),
+            ),
+            Mistake(
+                "norms undercounted",
+                why="Some of the layer norms' parameters are missing from your count.",
+                nudge="How many norms has a layer, and how many vectors has a norm?",
+                wrong=partial(miscounted, flaw="no norms"),
+                also=[partial(miscounted, flaw="half the norms")],
+            ),
+            Mistake(
+                "biases left out",
+                why="You count a sublayer's matrices without their biases.",
+                nudge="What does each linear layer have besides its weights?",
+                wrong=partial(miscounted, flaw="no biases"),
+                also=[
+                    partial(miscounted, flaw=f"no {part} biases")
+                    for part in ("attention", "feed-forward")
+                ],
             ),
             Mistake(
                 "short last run dropped",
@@ -125,8 +154,16 @@ THRIFTY_PARAMETERS = Question(
         Part("neither saving", 1, partial(thrifty, cases=[(64, 64, 3, 1), (96, 96, 7, 1)])),
         Part("a narrow table", 2, partial(thrifty, cases=[(16, 64, 3, 1), (40, 96, 5, 1)])),
         Part("shared sublayers", 2, partial(thrifty, cases=[(16, 64, 12, 3), (8, 48, 6, 6)])),
-        Part("a short last run", 1, partial(thrifty, cases=[(16, 64, 7, 3), (24, 80, 2, 5)])),
+        Part("a short last run, and other extremes", 1, uneven_and_extreme),
     ],
+    credit={
+        "norms shared too": 0.7,
+        "norms undercounted": 0.7,
+        "biases left out": 0.7,
+        "short last run dropped": 0.7,
+        "projection always counted": 0.7,
+        "projection left out": 0.7,
+    },
 )
 
 HIDDEN_WIDTH = Question(
@@ -201,6 +238,17 @@ def checkpoints(rng: np.random.Generator, transposed: bool, stacked: bool) -> Pr
         )
 
 
+def both_and_extreme(rng: np.random.Generator) -> Probes:
+    yield from checkpoints(rng, transposed=True, stacked=True)
+    yield listed()
+    yield listed((0, (3, 4), False))
+    yield listed((0, (0, 4), True), (1, (2, 3, 4, 5, 6), True), (1, (720,), True))
+    yield listed((0, (2, 3, 4, 5, 6), True))
+    yield listed((0, (256_001, 18_433), True), (1, (3,), True))
+    yield listed(*[(storage, (storage + 1,), True) for storage in [*range(70, -1, -1), 70, 0]])
+    yield listed((9000, (2, 3), True), (9001, (5,), True), (9000, (3, 2), True))
+
+
 COUNT_CHECKPOINT = Question(
     Exercise(
         name="count_checkpoint",
@@ -239,6 +287,11 @@ COUNT_CHECKPOINT = Question(
     hidden=[
         Part("ties", 2, partial(checkpoints, transposed=True, stacked=False)),
         Part("shapes", 2, partial(checkpoints, transposed=False, stacked=True)),
-        Part("both at once", 1, partial(checkpoints, transposed=True, stacked=True)),
+        Part("both at once, at any size", 1, both_and_extreme),
     ],
+    credit={
+        "transposed tie counted twice": 0.6,
+        "only two axes counted": 0.6,
+        "equal sizes taken for ties": 0.6,
+    },
 )

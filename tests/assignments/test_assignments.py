@@ -136,6 +136,7 @@ def test_no_question_repeats_an_exercise_of_the_book():
     assert not in_book & SCORERS.keys()
 
 
+@pytest.mark.slow
 @each_assignment
 def test_from_release_to_grades(name, tmp_path):
     released = grading.release(ROOT / name, tmp_path / "released")

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG
 
 Pair = tuple[str, str]
 
@@ -70,6 +71,9 @@ def word_tables(rng: np.random.Generator) -> Iterator[tuple]:
     yield ({"mat": 3, "cat": 2},)
     yield ({"banana": 2, "a": 5, "nab": 3},)
     yield ({random_word(rng, "abc", length): int(rng.integers(2, 9)) for length in (1, 4, 5, 7)},)
+    yield ({},)
+    yield ({"ÉéÉÉ": 1, "éÉÉé": 2, "aaaa": 5000},)
+    yield ({random_word(rng, "abc", length): length for length in range(1, LONG)},)
 
 
 def totals_of(pairs_in: Callable[[str], list[str]], word_counts: dict[str, int]) -> dict[str, int]:
@@ -164,6 +168,10 @@ def tokens_and_pairs(rng: np.random.Generator) -> Iterator[tuple]:
     yield ["b", "an", "a", "n", "an", "a", "an"], "an", "a"
     yield ["a"], "a", "t"
     yield list(random_word(rng, "ab", 12)), "a", "b"
+    yield ["ma", "t", "a", "ts"], "a", "t"
+    yield ["A", "T", "a", "t", " ", "a t", "AT"], "A", "T"
+    yield [], "a", "t"
+    yield list(random_word(rng, "ab", 2 * LONG)), "b", "a"
 
 
 def join_first_only(tokens: list[str], left: str, right: str) -> list[str]:
@@ -254,6 +262,14 @@ def words_and_vocabularies(rng: np.random.Generator) -> Iterator[tuple]:
     yield "unblue", ["un", "blue", "##b", "##bl", "##u", "##ue", "##e"]
     yield "dogxs", ["dog", "##s"]
     yield random_word(rng, "ab", 9), ["a", "b", "ab", "ba", "##a", "##b", "##aa", "##ab", "##bba"]
+    yield "Été", ["é", "É", "##T", "##té"]
+    yield "aBc", ["a", "ab", "##B", "##c"]
+    yield "cats", ["ca", "cat", "##ts"]  # Longest match never goes back on a choice.
+    yield "a" * LONG + "b" * 12, ["a", "##a", "a" * LONG, "##b", "##" + "b" * 11]
+    yield random_word(rng, "ab", LONG), ["a", "b", "##a", "##b"]
+    yield "b" + "a" * LONG, ["b", "##a", "##" + "a" * LONG]
+    yield "z", [*(f"##{number}" for number in range(LONG)), "z"]
+    yield "a" * 12, ["a" * length for length in range(1, 13)]
 
 
 def cut_wrongly(
@@ -349,6 +365,13 @@ def words_and_merges(rng: np.random.Generator) -> Iterator[tuple]:
     yield "banana", [("a", "n"), ("b", "an"), ("an", "a")]
     yield "ababab", [("a", "b"), ("ab", "ab")]
     yield random_word(rng, "ab", 13), [("a", "a"), ("b", "a"), ("b", "aa"), ("ba", "b")]
+    yield "Mammals", []
+    yield "AaAaaa", [("A", "a"), ("a", "a"), ("Aa", "Aa")]
+    yield "abcab", [("b", "c"), ("a", "b"), ("bc", "ab")]
+    yield random_word(rng, "abc", 2 * LONG), [("a", "b"), ("c", "ab")]
+    yield "b" + "a" * LONG, [("b" + "a" * n, "a") for n in range(LONG)]
+    yield "a" * LONG + "b", [("a", "a" * n + "b") for n in range(LONG)]
+    yield "abc", [*(("x" + "y" * n, "y") for n in range(LONG)), ("b", "c"), ("a", "b")]
 
 
 def by_longest_match(word: str, merges: list[Pair]) -> list[str]:

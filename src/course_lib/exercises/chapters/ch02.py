@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG, edge_shapes, far_apart
 
 
 def embedded_shape() -> tuple[int, ...]:
@@ -57,6 +58,12 @@ def lookups(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]), np.array([1, 0, 1, 1])
     yield rng.normal(size=(7, 5)), np.array([4, 2, 3])
     yield rng.normal(size=(9, 12)), np.array([8, 0, 3, 3, 5])
+    yield far_apart(rng, 3, 4), np.array([2, 0, 1])
+    for vocab_size, width, length in edge_shapes(5, 6, 4):
+        yield (
+            rng.normal(size=(vocab_size, width)),
+            (vocab_size - 1 - np.arange(length)) % vocab_size,
+        )
 
 
 LOOK_UP = Exercise(
@@ -114,6 +121,10 @@ def tables(rng: np.random.Generator) -> Iterator[tuple]:
     yield (np.array([[3.0, 4.0], [0.0, 2.0], [-1.0, 0.0]]),)
     yield (rng.normal(size=(4, 6)),)
     yield (rng.normal(size=(7, 3)) * rng.uniform(0.5, 3, size=(7, 1)),)
+    yield (far_apart(rng, 3, 4),)
+    for shape in edge_shapes(4, 15):
+        yield (rng.normal(size=shape),)
+    yield (np.array([[3000.0, -4000.0], [-5000.0, 1.0], [0.0, -60.0], [-5.0, 12.0]]),)
 
 
 COSINES = Exercise(
@@ -166,6 +177,15 @@ def searches(rng: np.random.Generator) -> Iterator[tuple]:
     for n_rows, width, token_id, k in ((9, 4, 5, 3), (12, 5, 2, 6), (20, 3, 19, 4)):
         scales = rng.uniform(0.3, 4, size=(n_rows, 1)) * rng.uniform(0.3, 4, size=width)
         yield rng.normal(size=(n_rows, width)) * scales, token_id, k
+    # Every cosine is negative, so the token's own must not be set to 0.
+    yield np.array([[-2.0, 1.0], [1.0, 0.0], [-1.0, 3.0], [-4.0, -1.0], [-1.0, -1.0]]), 1, 3
+    # Rows 0 and 2 point the same way, so the first in the ranking need not be the token itself.
+    for token_id in (0, 2):
+        yield np.array([[2.0, 0.0], [1.0, 1.0], [1.0, 0.0], [0.0, 1.0], [-1.0, 0.0]]), token_id, 4
+    table = rng.normal(size=(9, 3)) * np.geomspace(9000, 0.001, 9)[:, None]
+    yield from [(table, 0, 8), (table, 8, 8), (table, 4, 1), (-9000 * table, 3, 8)]
+    yield rng.normal(size=(LONG, 3)), LONG - 1, LONG - 1
+    yield rng.normal(size=(8, LONG)), 2, 7
 
 
 def best(scores: np.ndarray, token_id: int, k: int) -> list[int]:
@@ -245,6 +265,10 @@ def inputs(rng: np.random.Generator) -> Iterator[tuple]:
     for vocab_size, width, length in ((11, 6, 3), (7, 9, 5)):
         table, positions = rng.normal(size=(vocab_size, width)), rng.normal(size=(length, width))
         yield table, rng.integers(vocab_size, size=length), positions
+    yield far_apart(rng, 3, 4), np.array([2, 0, 1, 1]), rng.uniform(-1, 1, (4, 4)).round(1)
+    for vocab_size, width, length in edge_shapes(5, 12, 4):
+        ids = (vocab_size - 1 - np.arange(length)) % vocab_size
+        yield rng.normal(size=(vocab_size, width)), ids, rng.uniform(-1, 1, (length, width))
 
 
 SCALE = Exercise(
@@ -308,6 +332,11 @@ def batches(rng: np.random.Generator) -> Iterator[tuple]:
     for lengths, length, width in (([5, 2, 3], 5, 4), ([1, 4], 6, 3)):
         mask = np.arange(length) < np.array(lengths)[:, None]
         yield rng.normal(size=(*mask.shape, width)), mask
+    mask = np.array([[True, False, False], [False, True, True]])
+    yield far_apart(rng, 2, 3, 4) * [1, 1, 1, 0], mask
+    for batch, length, width in edge_shapes(3, 4, 5):
+        real = np.arange(length) < length - np.arange(batch)[:, None] % length
+        yield rng.normal(size=(batch, length, width)), real
 
 
 MEAN = Exercise(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG, edge_shapes, far_apart
 from course_lib.exercises.chapters._sinusoid_mistakes import TABLE_MISTAKES
 from course_lib.positions import frequencies, sinusoidal
 
@@ -112,6 +113,7 @@ def sinusoidal_table(length: int, d_model: int) -> np.ndarray:
 
 def table_sizes(rng: np.random.Generator) -> Iterator[tuple]:
     yield from [(2, 4), (3, 6), (12, 8), (50, 16), (4, 5), (9, 7)]
+    yield from [(1, 18), (18, 1), (3, LONG), (2, 512), (5001, 2)]
 
 
 TABLE = Exercise(
@@ -156,6 +158,10 @@ def batches(rng: np.random.Generator) -> Iterator[tuple]:
     yield (np.zeros((2, 3, 4)),)
     yield (rng.normal(size=(3, 5, 6)),)
     yield (rng.normal(size=(4, 2, 8)),)
+    yield (far_apart(rng, 2, 3, 6),)
+    for shape in edge_shapes(5, 6, 8):
+        yield (rng.normal(size=shape),)
+    yield (np.zeros((1, 5001, 2)),)
 
 
 BATCH = Exercise(
@@ -213,7 +219,7 @@ def shifting_matrix(offset: int, d_model: int) -> np.ndarray:
 
 
 def offsets(rng: np.random.Generator) -> Iterator[tuple]:
-    yield from [(1, 2), (2, 4), (7, 6), (25, 10)]
+    yield from [(1, 2), (2, 4), (7, 6), (25, 10), (0, 4), (100, 6), (3, 2 * LONG), (5000, 2)]
 
 
 def without_minus(offset: int, d_model: int) -> np.ndarray:
@@ -274,6 +280,11 @@ def offset_distance(offset: int, d_model: int) -> float:
     return float(np.sqrt(np.sum(2 - 2 * np.cos(angles))))
 
 
+def offsets_either_way(rng: np.random.Generator) -> Iterator[tuple]:
+    yield from offsets(rng)
+    yield from [(-200, 6), (5000, 512)]
+
+
 DISTANCE = Exercise(
     name="offset_distance",
     title="Distance without the table",
@@ -286,7 +297,7 @@ DISTANCE = Exercise(
         even, and you may use `frequencies(d_model)`.
     """,
     reference=offset_distance,
-    probes=offsets,
+    probes=offsets_either_way,
     mistakes=[
         Mistake(
             "squared distance",

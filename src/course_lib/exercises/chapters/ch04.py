@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG, edge_shapes, far_apart
 
 Array = np.ndarray
 
@@ -61,6 +62,10 @@ def score_tables(rng: np.random.Generator) -> Iterator[tuple]:
     yield (np.array([[0.0, 1.0], [2.0, 2.0]]),)
     yield (np.array([[1000.0, 1001.0], [3.0, 1.0], [-1000.0, -1002.0]]),)
     yield (rng.normal(size=(3, 5)),)
+    yield (np.array([[1000.0, 0.0, 0.0, 0.0], [-1000.0, 1000.0, 999.5, -1000.0]]),)
+    for shape in edge_shapes(6, 7):
+        yield (rng.normal(size=shape),)
+    yield (np.zeros((2, LONG)),)
 
 
 def shares(powers: Array, axis: int = -1) -> Array:
@@ -142,6 +147,19 @@ def queries_and_keys(rng: np.random.Generator) -> Iterator[tuple]:
     yield rng.normal(size=(4, 6)), rng.normal(size=(4, 6)), np.tri(4, dtype=bool)
     mask = np.array([[1, 1, 0, 1, 0], [0, 1, 1, 1, 0], [1, 0, 1, 0, 1]], dtype=bool)
     yield rng.normal(size=(3, 8)), rng.normal(size=(5, 8)), mask
+    # Rows near 1,000, 0 and -1,000, in which the best score may be a hidden one.
+    query, key = np.array([[1.0], [0.0], [-1.0]]), np.array([[1000.0], [999.0], [-1000.0]])
+    yield query, key, np.array([[1, 1, 1], [1, 0, 1], [1, 1, 0]], dtype=bool)
+    yield 1000 * query, key / 1000, np.array([[0, 0, 1], [1, 1, 1], [1, 1, 0]], dtype=bool)
+    for n_queries, n_keys, width in edge_shapes(4, 5, 3):
+        mask = np.arange(n_keys) != 1 + np.arange(n_queries)[:, None] % 3
+        yield rng.normal(size=(n_queries, width)), rng.normal(size=(n_keys, width)), mask
+    yield 1000 * query, -key / 1000, np.ones((3, 3), dtype=bool)
+    yield query, -key, np.ones((3, 3), dtype=bool)
+    yield np.zeros((2, 1)), np.ones((LONG, 1)), np.ones((2, LONG), dtype=bool)
+    yield 100 * query, np.array([[0.01], [0.02], [0.0]]), np.ones((3, 3), dtype=bool)
+    yield query / 4096, np.array([[8192.0], [4096.0], [-8192.0]]), np.ones((3, 3), dtype=bool)
+    yield np.full((2, 64), 11.0), 11 + np.eye(3, 64) * [[0], [1], [2]], np.ones((2, 3), dtype=bool)
 
 
 def scaled(query: Array, key: Array, power: float = 0.5) -> Array:
@@ -288,6 +306,10 @@ def cut_with_bug(x: np.ndarray, n_heads: int) -> np.ndarray:
 def batches_to_cut(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.arange(12.0).reshape(1, 3, 4), 2
     yield rng.normal(size=(2, 5, 12)), 3
+    yield far_apart(rng, 2, 3, 4), 2
+    for batch, length, n_heads, d_k in edge_shapes(2, 3, 4, 2):
+        yield rng.normal(size=(batch, length, n_heads * d_k)), n_heads
+    yield rng.normal(size=(1, 2, 2 * 96)), 96
 
 
 HEADS = Exercise(
@@ -339,6 +361,12 @@ def padded_batches(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([[True, True, True]]), 2
     yield np.array([[True, True, False]]), 3
     yield np.arange(6) < np.array([[6], [rng.integers(2, 5)]]), 3
+    for window in (1, 2, 9):
+        yield np.array([[False, True, False, True], [False] * 4]), window
+    for window in (3, LONG - 3):
+        yield np.arange(LONG)[None] % 30 != 6, window
+    yield np.ones((2, 3), dtype=bool), 1
+    yield rng.random((LONG, 1)) < 0.5, 2
 
 
 def band(real: Array, nearest: int, furthest: int) -> Array:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG, edge_shapes, far_apart
 
 Array = np.ndarray
 
@@ -52,6 +53,16 @@ def vectors_to_normalise(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([[0.001, 0, 0, 0]]), np.ones(4), np.zeros(4), 1e-5
     yield rng.normal(1, 2, (3, 5)), rng.normal(1, 0.5, 5), rng.normal(size=5), 0.1
     yield rng.normal(1, 2, (2, 3, 6)), rng.normal(1, 0.5, 6), rng.normal(size=6), 1e-5
+    yield far_apart(rng, 3, 4), far_apart(rng, 4), far_apart(rng, 4) / 4, 1e-6
+    yield (
+        np.array([[3.0, 3, 3], [1000, 1001, 1005]]),
+        np.ones(3),
+        np.array([9000.0, -9000, 0]),
+        1e-5,
+    )
+    for *front, width in edge_shapes(2, 3, 4):
+        yield rng.normal(size=(*front, width)), *rng.normal(size=(2, width)), 0.337
+    yield np.array([[9000.0, 5000, 7000], [1e-6, 0, 3e-6]]), np.full(3, 90.0), np.zeros(3), 1e-12
 
 
 def norm_over(
@@ -164,6 +175,14 @@ def small_networks(rng: np.random.Generator) -> Iterator[tuple]:
     w1, b1, w2 = np.array([[1.0, -1.0]]), np.array([1.0, 0.0]), np.array([[1.0], [2.0]])
     yield np.array([[2.0], [-3.0]]), w1, b1, w2, np.array([-4.0])
     yield tuple(rng.normal(size=shape) for shape in [(3, 4), (4, 7), (7,), (7, 4), (4,)])
+    for length, d, d_ff in edge_shapes(3, 4, 5):
+        shapes = [(length, d), (d, d_ff), (d_ff,), (d_ff, d), (d,)]
+        yield tuple(rng.normal(size=shape) for shape in shapes)
+    shapes = [(3, 4), (4, 5), (5,), (5, 4), (4,)]
+    yield tuple(10.0 * rng.integers(-9, 10, shape) for shape in shapes)
+    yield np.array([[2.0], [-3.0], [0.0]]), w1, np.array([100.0, -100.0]), w2, np.array([-100.0])
+    yield np.array([[200.0], [-300.0], [0.0]]), w1, np.array([-100.0, 100.0]), w2, np.array([100.0])
+    yield np.array([[-70.0], [70.0], [0.0]]), w1, np.array([100.0, 100.0]), w2, np.array([0.0])
 
 
 FEED_FORWARD = Exercise(
@@ -229,6 +248,14 @@ def pre_norm_layer(x: np.ndarray, mix: np.ndarray, w: np.ndarray) -> np.ndarray:
 def small_layers(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([[1.0, 0, 5], [0, 4, 2]]), np.full((2, 2), 0.5), np.eye(3)
     yield rng.normal(1, 2, (4, 6)), rng.dirichlet(np.ones(4), 4), rng.normal(size=(6, 6))
+    yield far_apart(rng, 3, 4), np.eye(3), 10.0 * rng.integers(-9, 10, (4, 4))
+    for length, d in [(1, 6), (LONG, 3), (2, LONG)]:
+        mix = rng.dirichlet(np.ones(length), length)
+        yield rng.normal(1, 2, (length, d)), mix, rng.normal(size=(d, d))
+    x = np.array([[9000.0, 5000, 6000], [-9000, -5000, -8000], [0.002, 0, 0.001], [3, 3, 3]])
+    for mix in (np.eye(4), np.full((4, 4), 0.25)):
+        yield x, mix, 1000.0 * rng.integers(-9, 10, (3, 3))
+    yield np.array([[0.0004, 0, 0.0001], [-9, -90, -900]]), np.eye(2), np.zeros((3, 3))
 
 
 def second_residual_missing(x: Array, mix: Array, w: Array) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG, edge_shapes
 
 Array = np.ndarray
 
@@ -54,6 +55,9 @@ def inputs_and_labels(ids: list[int], start: int, end: int) -> tuple[list[int], 
 def targets(rng: np.random.Generator) -> Iterator[tuple]:
     yield [7, 8], 1, 2
     yield rng.permutation(np.arange(3, 20))[:5].tolist(), 21, 0
+    yield [], 1, 2
+    yield [0, 50_000, 0, 7], 50_256, 50_256
+    yield rng.integers(3, 20, LONG).tolist(), 0, 1
 
 
 SHIFT = Exercise(
@@ -130,6 +134,18 @@ def targets_and_sources(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([[1.0, 0]]), np.array([[0.0, 1], [2, 0]]), np.array([True, True])
     yield rng.normal(size=(3, 4)), rng.normal(size=(3, 4)), np.arange(3) < 2
     yield rng.normal(size=(3, 6)), rng.normal(size=(5, 6)), np.arange(5) < 4
+    x, memory = np.array([[1.0], [0.0], [-1.0]]), np.array([[1000.0], [999.0], [-1000.0]])
+    for real in ([True, True, False], [False, False, True], [True, True, True]):
+        yield x, memory, np.array(real)
+    yield 1000 * x, memory / 1000, np.array([True, True, False])
+    for n_target, n_source, d in edge_shapes(3, 5, 4):
+        x, memory = rng.normal(size=(n_target, d)), rng.normal(size=(n_source, d))
+        yield x, memory / d**0.25, np.arange(n_source) != 1
+    memory = np.array([[5000.0, 0.0], [-5000.0, 1.0], [-4000.0, 0.0]])
+    for real in ([True, True, True], [False, True, True]):
+        yield np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0]]) / 8, memory, np.array(real)
+    yield np.zeros((2, 2)), rng.normal(size=(LONG, 2)), np.ones(LONG, dtype=bool)
+    yield np.full((2, 64), 11.0), 11 + np.eye(3, 64) * [[0], [1], [2]], np.ones(3, dtype=bool)
 
 
 CROSS = Exercise(
@@ -180,6 +196,19 @@ def next_probabilities(vectors: np.ndarray, table: np.ndarray) -> np.ndarray:
 def outputs_and_tables(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([[1.0, 0], [0, 1]]), np.array([[2.0, 0], [0, 1], [1, 2]])
     yield rng.normal(size=(3, 4)), rng.normal(size=(7, 4))
+    for sign in (1, -1):
+        yield np.array([[0.0, 1], [sign, 0]]), np.array([[1000.0, 0], [999, 1], [998, 2], [998, 3]])
+        yield np.array([[0.0, 1], [sign * 1000, 1]]), np.array([[1.0, 0], [1, 1], [-1, 2], [-1, 3]])
+    for length, vocab_size, d in edge_shapes(3, 7, 4):
+        yield rng.normal(size=(length, d)), rng.normal(size=(vocab_size, d)) / d**0.5
+    for sign in (1, -1):
+        yield (
+            np.array([[0.0, 1], [sign * 100, 1]]),
+            np.array([[0.01, 0], [0.02, 1], [0, 2], [0, 3]]),
+        )
+    yield np.array([[0.0, 1], [0.01, 1]]), np.array([[-100.0, 0], [-200, 1], [0, 2], [0, 3]])
+    yield np.zeros((2, 2)), rng.normal(size=(LONG, 2))
+    yield np.array([[1.0], [-1.0]]) / 4096, np.array([[8192.0], [4096.0], [-8192.0]])
 
 
 OUTPUT = Exercise(
@@ -236,6 +265,22 @@ def three_sublayers(x: np.ndarray, memory: np.ndarray, w: np.ndarray) -> np.ndar
 def small_layers(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.eye(2), np.array([[1.0, -1], [0, 2], [-2, 0]]), np.eye(2)
     yield rng.normal(size=(3, 4)), rng.normal(size=(5, 4)), rng.normal(size=(4, 4))
+    yield (
+        np.array([[30.0, 1], [0, 1], [-30, 2]]),
+        np.array([[20.0, 0], [20, 1], [-20, 3]]),
+        -np.eye(2),
+    )
+    for n_target, n_source, d in edge_shapes(4, 5, 3):
+        shapes = [(n_target, d), (n_source, d), (d, d)]
+        yield tuple(rng.normal(size=shape) / d**0.25 for shape in shapes)
+    x = np.array([[30.0, 0], [29, 8], [0.1, 0], [-30, 2]])
+    yield x, np.array([[0.0, 0], [0.05, 0], [0, 0.1]]), np.eye(2)
+    yield x / 200, np.array([[20.0, 0], [10, 1], [15, 3]]), np.eye(2)
+    yield x, np.array([[-20.0, 0], [-10, 1], [-15, 3]]), np.eye(2)
+    yield np.zeros((2, 2)), rng.normal(size=(LONG, 2)), np.eye(2)
+    yield np.array([[20.0], [0], [-20]]), np.array([[20.0], [19.9375]]), np.ones((1, 1))
+    yield np.array([[20.0], [19.9375], [19.875]]), np.zeros((1, 1)), np.ones((1, 1))
+    yield 9 + np.eye(3, 64) * [[0], [1], [2]], np.zeros((1, 64)), np.eye(64)
 
 
 def past(x: Array, mask: Array | None = None) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG
 
 
 def feed_forward_count() -> int:
@@ -104,6 +105,9 @@ def attention_sizes(rng: np.random.Generator) -> Iterator[tuple]:
     yield 512, 8, 16, 64
     for _ in range(4):
         yield tuple(int(size) for size in rng.choice(np.arange(2, 40), 4, replace=False))
+    yield 12_288, 96, 128, 256
+    yield 5, 1, 3, 1
+    yield 1, 7, 2, 3
 
 
 ATTENTION = Exercise(
@@ -182,6 +186,9 @@ def tensor_lists(rng: np.random.Generator) -> Iterator[tuple]:
         d, vocab_size = int(rng.integers(3, 9)), int(rng.integers(20, 50))
         table = ("table", (vocab_size, d))
         yield ([table, ("query", (d, d)), ("key", (d, d)), table, ("gain", (d,)), table],)
+    yield ([],)
+    yield ([("a", (2, 3, 4, 5)), ("b", ()), ("A", (256_000, 12_288)), ("c", (2, 3, 4, 5))],)
+    yield ([(f"layers.{layer}.gain", (4,)) for layer in [*range(LONG), LONG - 1]],)
 
 
 DISTINCT = Exercise(
@@ -234,6 +241,9 @@ def model_sizes(rng: np.random.Generator) -> Iterator[tuple]:
     for _ in range(3):
         h, *others = (int(size) for size in rng.choice(np.arange(2, 30), 5, replace=False))
         yield 16 * h, h, *others
+    yield 12_288, 96, 49_152, 96, 256_000, 8192
+    yield 1, 1, 1, 1, 1, 1
+    yield 201, 67, 5, 2, 9, 3
 
 
 def off_by(error: Callable[..., int]) -> Callable[..., int]:

@@ -63,6 +63,8 @@ def head_sizes(rng: np.random.Generator) -> Iterator[tuple]:
     for _ in range(4):
         h_kv, group, d_k, d = rng.integers([1, 2, 3, 20], [5, 5, 9, 60]).tolist()
         yield d, h_kv * group, h_kv, d_k
+    yield 12_288, 96, 96, 256
+    yield 1, 1, 1, 1
 
 
 GROUPED = Exercise(
@@ -138,6 +140,8 @@ def cache_sizes(rng: np.random.Generator) -> Iterator[tuple]:
     yield 1, 8192, 32, 8, 128, 16
     for bits in (8, 16, 32):
         yield (*rng.integers(3, 12, size=5).tolist(), bits)
+    yield 1, 1, 1, 1, 1, 4
+    yield 100, 131_072, 126, 96, 256, 4
 
 
 CACHE = Exercise(
@@ -191,6 +195,8 @@ def mixture_sizes(rng: np.random.Generator) -> Iterator[tuple]:
     yield 4096, 14336, 8, 2
     for _ in range(3):
         yield tuple(rng.integers([3, 11, 7, 3], [10, 30, 12, 6]).tolist())
+    yield 18_432, 53_248, 256, 100
+    yield 1, 1, 1, 1
 
 
 ACTIVE = Exercise(
@@ -249,6 +255,8 @@ def layer_sizes(rng: np.random.Generator) -> Iterator[tuple]:
     yield 128, 512, 2048
     for _ in range(3):
         yield tuple(rng.integers([3, 10, 21], [9, 20, 40]).tolist())
+    yield 100_000, 18_432, 73_728
+    yield 1, 1, 1
 
 
 FLOPS = Exercise(

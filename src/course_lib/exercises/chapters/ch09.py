@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG, edge_shapes, far_apart
 
 
 def bert_weights_shape() -> tuple[int, ...]:
@@ -64,6 +65,9 @@ def stored_layers(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([[1.0, 0.0]]), np.array([[1.0, 2.0], [3.0, 4.0]]), np.array([0.5, 0.0])
     yield rng.normal(size=(2, 3)), rng.normal(size=(5, 3)), rng.normal(size=5)
     yield rng.normal(size=(2, 3, 6)), rng.normal(size=(4, 6)), rng.normal(size=4)
+    yield tuple(10.0 * rng.integers(-9, 10, shape) for shape in [(3, 4), (9, 4), (9,)])
+    for n, n_in, n_out in edge_shapes(3, 4, 5):
+        yield rng.normal(size=(n, n_in)), rng.normal(size=(n_out, n_in)), rng.normal(size=n_out)
 
 
 STORED = Exercise(
@@ -116,6 +120,17 @@ def input_tables(rng: np.random.Generator) -> Iterator[tuple]:
     for length in (3, 5):
         segments = (np.arange(length) >= 2).astype(int)
         yield rng.integers(7, size=length), segments, *(rng.normal(size=(n, 4)) for n in (7, 9, 2))
+    yield np.arange(3), np.array([0, 0, 1]), *(far_apart(rng, n, 4) / 100 for n in (3, 4, 2))
+    for length, vocab_size, d in edge_shapes(4, 5, 3):
+        ids, segments = (
+            (vocab_size - 1 - np.arange(length)) % vocab_size,
+            np.arange(length) >= max(1, length - 2),
+        )
+        yield (
+            ids,
+            segments.astype(int),
+            *(rng.normal(size=(n, d)) for n in (vocab_size, LONG + 1, 2)),
+        )
 
 
 INPUT = Exercise(
@@ -168,6 +183,13 @@ def masked_sequences(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.log(odds), np.array([0, 2, 1, 0]), 2
     yield rng.normal(size=(5, 7)), np.array([1, 5, 6, 3, 2]), 6
     yield rng.normal(size=(6, 9)), np.array([1, 5, 6, 7, 3, 2]), 3
+    logits = np.array([[60.0, 59, 0], [-60, -59, -58], [0, 0, 0], [1, 2, 3], [-60, 58, 60]])
+    for place in (0, 1, 4):
+        yield logits, np.where(np.arange(5) == place, 0, 2), 0
+    yield rng.normal(size=(LONG, 3)), np.where(np.arange(LONG) == LONG - 2, 1, 2), 1
+    yield np.full((3, LONG), 40.0) + np.eye(3, LONG), np.array([LONG - 1, LONG - 2, 5]), LONG - 2
+    yield 0.1 * rng.normal(size=(2, 2 * LONG)), np.array([100, 103]), 103
+    yield rng.normal(size=(1, LONG)), np.array([LONG - 1]), LONG - 1
 
 
 def _from_row(logits: np.ndarray, row: int) -> np.ndarray:
@@ -229,6 +251,9 @@ def weight_tables(rng: np.random.Generator) -> Iterator[tuple]:
     yield (np.array([[[0.5, 0.25, 0.25], [1.0, 0.0, 0.0], [0.25, 0.5, 0.25]]]),)
     for n_heads, length in ((2, 5), (4, 6)):
         yield (rng.dirichlet(np.ones(length), size=(n_heads, length)),)
+    for n_heads, length in ((3, 2), (LONG, 3), (1, LONG)):
+        yield (rng.dirichlet(np.full(length, 0.3), size=(n_heads, length)),)
+    yield (np.full((2, 4, 4), 0.25),)
 
 
 PREVIOUS = Exercise(

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG
 
 Rng = np.random.Generator
 
@@ -67,6 +68,13 @@ def papers_rate(step: int, d_model: int, warm_up: int) -> float:
 def steps(rng: Rng) -> Iterator[tuple]:
     yield from ((step, 25, 4) for step in (1, 4, 16))
     yield from ((int(step), 512, 4000) for step in (rng.integers(2, 3000), 100_000))
+    yield from [
+        (5, 25, 4),
+        (7, 1, 1),
+        (5000, 12_288, 10_000),
+        (20_000, 64, 10_000),
+        (1_000_000, 64, 3),
+    ]
 
 
 SCHEDULE = Exercise(
@@ -136,6 +144,13 @@ def predictions(rng: Rng) -> Iterator[tuple]:
     yield np.array([[[0.0, 2.0, 0.0], [0.0, 0.0, 1.0], [3.0, 0.0, 0.0]]]), np.array([[1, 2, 0]])
     yield 2 * rng.normal(size=(2, 4, 5)), np.array([[3, 4, 1, 2], [2, 0, 0, 0]])
     yield 2 * rng.normal(size=(3, 2, 7)), np.array([[6, 2], [2, 0], [5, 2]])
+    logits = np.array([[[1000.0, 999, 998], [-1000, -1001, -999]], [[0, 1000, -1000], [0, 1, 2]]])
+    yield logits, np.array([[1, 2], [1, 0]])
+    yield logits, np.array([[2, 1], [2, 1]])
+    for batch, length, vocab_size in [(1, 1, 15), (LONG, 2, 3), (2, LONG, 2), (2, 3, LONG)]:
+        ids = np.maximum(1, vocab_size - rng.integers(1, 4, (batch, length)))
+        yield 2 * rng.normal(size=(batch, length, vocab_size)), ids
+    yield np.zeros((1, 2, LONG)), np.array([[3, 0]])
 
 
 LOSS = Exercise(
@@ -232,6 +247,15 @@ def sentences(rng: Rng) -> Iterator[tuple]:
         ("un chien noir un chien", "un chien noir dort", 2),
         ("le chat voit le chat", "le chat noir voit le chat", 2),
         ("un chat dort", "un chat voit un chien", 1),
+        ("Le chat voit le chien", "le chat", 1),
+        ("le chien noir dort ici", "le chien", 5),
+        ("le chien noir dort ici", "le chien noir dort ici", 5),
+        ("le chat dort ici", "ici dort le chat noir", 2),
+        ("le chat dort", "un chien noir voit le chat dort ici", 3),
+        (" ".join(map(str, range(LONG))), " ".join(map(str, range(LONG, 3, -1))), 1),
+        ("le chat voit le chien noir", "le chat voit le chien", 4),
+        ("il la voit dormir ici", "ill a voit dormir ici", 2),
+        ("le " * LONG + "chat noir", "un " + "le " * (LONG - 2) + "chat noir", 2),
     ]:
         yield translation.split(), reference.split(), n
 
@@ -300,6 +324,16 @@ def beams(rng: Rng) -> Iterator[tuple]:
     yield np.log([0.1, 0.3]), np.log([[0.1, 0.2, 0.7], [0.05, 0.9, 0.05]])
     for beam_size, vocab_size in ((3, 5), (4, 7)):
         yield -3 * rng.random(beam_size), log_softmax(rng.normal(size=(beam_size, vocab_size)))
+    yield np.array([-900.0, -900.5, -990]), np.array([[-0.5, -1, -4], [0, -60, -70], [0, -70, -60]])
+    yield np.array([0.0, -200, -80]), np.array([[-90, 0, -60], [0, -60, -70], [-0.1, -70, -2.5]])
+    for beam_size, vocab_size in ((1, 9), (9, 1), (LONG, 2), (3, LONG)):
+        logits = rng.normal(size=(beam_size, vocab_size)) + np.linspace(0, 9, vocab_size)
+        yield -3 * rng.random(beam_size), log_softmax(logits)
+    yield (
+        np.array([0.0, -0.002, -9]),
+        np.log([[0.5, 0.3, 0.2], [0.502, 0.3, 0.198], [0.1, 0.2, 0.7]]),
+    )
+    yield np.linspace(-3, 0, LONG), log_softmax(3 * rng.normal(size=(LONG, 3)))
 
 
 BEAM = Exercise(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from course_lib.exercises import Exercise, Mistake
+from course_lib.exercises.chapters._extremes import LONG, edge_shapes
 from course_lib.positions import shift_matrix
 
 
@@ -56,6 +57,9 @@ def slope_lists(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([0.5]), 3
     yield np.array([0.25, 0.0625]), 5
     yield rng.uniform(0.1, 1, size=3), 4
+    yield np.array([1.0, 2**-8]), LONG
+    yield rng.uniform(0.1, 1, size=LONG), 2
+    yield 2.0 ** -np.arange(1, 9), 1
 
 
 def _signed(slopes: np.ndarray, length: int) -> np.ndarray:
@@ -113,6 +117,10 @@ def vector_rows(rng: np.random.Generator) -> Iterator[tuple]:
     yield (np.array([[1.0, 0, 1, 0], [1.0, 0, 1, 0]]),)
     yield (rng.normal(size=(5, 6)),)
     yield (rng.normal(size=(7, 8)),)
+    for signs in ([1, 1], [1, -1], [-1, 1], [-1, -1]):
+        yield (np.array([[9000.0, 7000.0]] * 5) * signs,)
+    for length, n_pairs in edge_shapes(9, 5):
+        yield (rng.normal(size=(length, 2 * n_pairs)),)
 
 
 def _turned(
@@ -206,6 +214,10 @@ def queries_and_keys(rng: np.random.Generator) -> Iterator[tuple]:
     yield np.array([[1.0, 0.0]] * 3), np.array([[1.0, 0.0]] * 3)
     yield rng.normal(size=(5, 4)), rng.normal(size=(5, 4))
     yield rng.normal(size=(3, 6)), rng.normal(size=(3, 6))
+    yield 10.0 * rng.integers(-9, 10, (3, 4)), 10.0 * rng.integers(-9, 10, (3, 4))
+    for length, n_pairs in edge_shapes(4, 11):
+        yield tuple(rng.normal(size=(2, length, 2 * n_pairs)))
+    yield np.array([[90.0, 80.0]] * 4), np.array([[90.0, 70.0]] * 4)
 
 
 SCORES = Exercise(

@@ -28,6 +28,7 @@ def small_scores(rng: np.random.Generator) -> Probes:
 def large_scores(rng: np.random.Generator) -> Probes:
     for scores, temperature in small_scores(rng):
         yield scores + 5000, temperature
+    yield np.array([[5000.0, 4999.0, 0.0], [-5000.0, -5001.0, -4998.0]]), 2.0
 
 
 SOFTMAX = Exercise(
