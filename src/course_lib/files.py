@@ -61,7 +61,8 @@ def unicode_text(data: bytes, name: str) -> str:
     """Text that a model will learn from. It may be in any script, so no code page is assumed."""
     text, encoding, _ = decode(data)
     if not encoding.startswith("utf"):
-        at = len(os.path.commonprefix([data, data.decode(errors="ignore").encode()]))
+        valid = re.split("[\udc80-\udcff]", data.decode(errors="surrogateescape"), maxsplit=1)[0]
+        at = len(valid.encode())
         byte, line = data[at : at + 1].hex(), data.count(b"\n", 0, at) + 1
         raise ValueError(
             f"{name} is not Unicode text (byte 0x{byte} on line {line}); save it as UTF-8"

@@ -71,9 +71,8 @@ def push_arrows(
             x, y = -7 * np.sign(push) if push.any() else (0, -8)
             across = "center" if x == 0 else "right" if x < 0 else "left"
             side = {"ha": across, "va": "top" if y < 0 else "bottom"}
-            axes.annotate(
-                word, place, (x, y / 2 - 3 * (x == 0)), textcoords="offset points", **side
-            )
+            offset = (x, y / 2 - 3 if x == 0 else y / 2)
+            axes.annotate(word, place, offset, textcoords="offset points", **side)
             if push.any():
                 _hand(axes, place, place + push)
                 axes.scatter(*(place + push), facecolor="none", edgecolor=INK, s=60, zorder=3)

@@ -159,7 +159,7 @@ def match_diagram(word: str, vocabulary: Container[str]) -> Picture:
     require(all(pieces), f"this vocabulary cannot spell {word!r}; choose a word that it can")
     tries, start = [], 0
     for piece in pieces:
-        prefix = CONTINUES * (start > 0)
+        prefix = CONTINUES if start > 0 else ""
         stop = start + len(piece) - len(prefix)
         tries += [(start, end, prefix, end == stop) for end in range(len(word), stop - 1, -1)]
         start = stop

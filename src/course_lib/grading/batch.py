@@ -18,7 +18,6 @@ from course_lib.grading.marking.finding import open_sheets, sheets_named
 from course_lib.grading.marking.history import MARKS
 from course_lib.grading.reporting.gradebook import read_gradebook
 from course_lib.grading.reporting.outputs import write_outputs
-from course_lib.grading.reporting.records import Record
 from course_lib.grading.roll import Graded, Offers, Roll, grade_student, result_name
 from course_lib.grading.running.attempt import check_solutions
 from course_lib.grading.running.sandbox.launching import Launcher, launchers
@@ -125,14 +124,6 @@ def grade(
 def private_paths(task: Assignment, *others: Path) -> list[Path]:
     """What no student may see, even if it lies among Python's own files."""
     return [task.folder, task.folder.parent, Path.cwd(), Path(os.path.expanduser("~")), *others]
-
-
-def grade_one(
-    task: Assignment, submission: Submission, launcher: Launcher, recall: object = None
-) -> tuple[Record, None]:
-    record = grade_student(task, submission, [(Path(), submission)], launcher, {}).record
-    assert record
-    return record, None
 
 
 def _names(task: Assignment) -> list[str]:

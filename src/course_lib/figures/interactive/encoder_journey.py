@@ -56,7 +56,7 @@ def _describe(stage: Stage) -> dict[str, Any]:
     has_heads, is_weights = stage.value.ndim == 4, stage.name == "attention weights"
     rows = as_array(stage.value[0, 0] if has_heads else stage.value[0])
     rows = rows.reshape(len(rows), -1)
-    axes = ["batch", *["heads"] * has_heads, "tokens", "keys" if is_weights else "width"]
+    axes = ["batch", *(["heads"] if has_heads else []), "tokens", "keys" if is_weights else "width"]
     return {
         "layer": stage.layer,
         "name": stage.name,

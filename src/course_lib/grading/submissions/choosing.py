@@ -46,7 +46,7 @@ def choose(submission: Submission, assignment: Assignment) -> Work:
     def is_run_by_another(work: Work) -> bool:
         return any(runs(other.cells, work.file) for other in usable if other is not work)
 
-    work = max(usable, key=lambda w: (not is_run_by_another(w), _is_started(w, assignment)))
+    work = max(usable, key=lambda w: (not is_run_by_another(w), is_started(w, assignment)))
     own = own_files(work.file, work.cells, files, submission.system == "canvas")
     work.modules = own.contents
     others = [w.file.name for w in usable if w is not work and w.file not in own.files]
@@ -85,7 +85,7 @@ def _read(file: File, assignment: Assignment) -> Work:
     return Work(file, cells, written)
 
 
-def _is_started(work: Work, assignment: Assignment) -> bool:
+def is_started(work: Work, assignment: Assignment) -> bool:
     given = {line.strip() for cell in assignment.handed_out for line in cell.source.split("\n")}
     code = (line.strip() for c in work.cells if c.kind == "code" for line in c.source.split("\n"))
     return any(work.written.values()) or any(x not in given and x[:1] != "#" for x in code if x)

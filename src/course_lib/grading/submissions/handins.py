@@ -9,7 +9,7 @@ from course_lib.grading.authoring.assignment import Assignment
 from course_lib.grading.marking.sheets import printable
 from course_lib.grading.store import digest
 from course_lib.grading.submissions import pictures
-from course_lib.grading.submissions.choosing import _is_started, choose
+from course_lib.grading.submissions.choosing import choose, is_started
 from course_lib.grading.submissions.intake import File, Submission, unzip
 
 ZIP_SECONDS = 2  # A zip tells the time no more closely than this.
@@ -62,7 +62,7 @@ def read(submission: Submission, task: Assignment, source: Path) -> HandIn:
         facts,
         file=work.file.name,
         saved=work.file.saved,
-        started=_is_started(work, task),
+        started=is_started(work, task),
         cells=[[cell.kind, cell.source] for cell in work.cells],
         modules={name: base64.b64encode(data).decode() for name, data in work.modules.items()},
         answers=answers,
