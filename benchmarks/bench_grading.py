@@ -22,7 +22,7 @@ from course_lib.files import read_text, write_text
 from course_lib.grading import release, sample
 from course_lib.grading.authoring.assignment import load
 
-TARGETS = {"NumPy": "at most 0.2, aiming for 0.05", "torch": "at most 0.5"}
+TARGETS = dict.fromkeys(["NumPy", "torch"], "at most 0.033")
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 WITH_TORCH = """
 def tempered_softmax(scores, temperature):

@@ -119,6 +119,7 @@ def test_a_file_from_windows_reads_as_a_clean_one(tmp_path, encoding):
     assert np.array_equal(ours.table, clean.table)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_square_of_the_vocabulary(monkeypatch):
     monkeypatch.setattr(cooccurrence, "N_CONTEXT_WORDS", 50)
     lines = [f"the w{i} of" for i in range(20_000)] + ["zeta zulu"]

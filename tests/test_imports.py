@@ -38,6 +38,7 @@ def test_imports_run_one_way():
     assert not faults
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", LIGHT)
 def test_a_light_part_loads_neither_torch_nor_matplotlib(package):
     script = (

@@ -82,6 +82,7 @@ def test_both_sets_of_solutions_earn_full_marks(name):
             assert earned.points == question.points, (question.name, earned)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scorer", "mistake", "form"), FORMS.values(), ids=FORMS)
 def test_a_mistake_gets_its_name_and_costs_points(scorer, mistake, form):
     earned = score(scorer, form)
@@ -97,12 +98,14 @@ def test_the_public_check_warns_of_every_known_mistake(scorer, mistake, form):
         assert str(scorer.question.exercise.reference) not in mistake.why + mistake.nudge
 
 
+@pytest.mark.slow
 @each_function
 def test_no_constant_answer_earns_a_point(scorer):
     for outcome in scorer.judge.expected:
         assert scorer.score([[outcome] * len(group) for group in scorer.groups]).points == 0
 
 
+@pytest.mark.slow
 @each_function
 def test_no_mark_hangs_on_rounding(scorer):
     """Jog every input as float32 would: a tie, or an unstable probe, would cost points."""

@@ -4,11 +4,13 @@ import csv
 import re
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from course_lib import grading
 
 
+@pytest.mark.slow
 def test_the_example_is_released_and_graded_as_described(repository, tmp_path):
     manual = (repository / "docs" / "writing-assignments.md").read_text(encoding="utf-8")
     blocks = re.findall(r"```(python|markdown)\n(.*?)```", manual, re.S)

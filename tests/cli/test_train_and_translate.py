@@ -10,6 +10,8 @@ from course_lib import phrasebook
 from course_lib.cli import main
 from course_lib.training import Translator, loop
 
+pytestmark = pytest.mark.slow
+
 PAIRS = phrasebook.pairs(20)
 TINY = [
     *("--d-model", 32, "--d-ff", 32, "--n-encoder-layers", 1, "--n-decoder-layers", 1),

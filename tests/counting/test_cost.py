@@ -27,6 +27,7 @@ def measure(work):
     return counter.get_total_flops() - angles, result
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(configs(), st.integers(1, 3), st.integers(2, 9), st.integers(2, 9))
 def test_flops_equal_torchs_counter_on_the_courses_model(config, batch, length, source_length):
@@ -75,6 +76,7 @@ def cache_bytes(cache):
     return sum(layer.keys.nbytes + layer.values.nbytes for layer in cache.layers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", architectures())
 def test_flops_and_cache_equal_those_of_transformers(family):
     for architecture in architectures()[family]:
@@ -98,6 +100,7 @@ def test_flops_and_cache_equal_those_of_transformers(family):
             assert ours.cache_bytes == (cache_bytes(cache) if cache else 0), architecture
 
 
+@pytest.mark.slow
 def test_pixels_need_no_gradient():
     config = tiny_config("vit", "ViTForImageClassification")
     model = build(config, "cpu", attn_implementation="eager")

@@ -16,6 +16,7 @@ N_SEEDS = int(os.environ.get("COURSE_RANDOM_CONFIGS", "4"))
 FAMILIES = architectures()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Initializing zero-element tensors")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_random_configs_equal_transformers(family):
@@ -38,6 +39,7 @@ def test_random_configs_equal_transformers(family):
         assert n_compared == N_SEEDS, architecture
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_default_equals_transformers(family):
     config = {"model_type": family, "architectures": [FAMILIES[family][1]]}
@@ -50,6 +52,7 @@ def test_the_families_are_the_promised_ones():
     assert set(FAMILIES) == set(promised.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_formula_evaluates_to_its_count(family):
     for architecture in FAMILIES[family]:

@@ -62,6 +62,7 @@ def test_the_property_test_varies_every_field():
     assert set(FIELDS) == {field.name for field in fields(TransformerConfig)}
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(configs())
 def test_every_part_equals_the_live_model(config):

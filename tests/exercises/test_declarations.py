@@ -71,6 +71,7 @@ def lesson_of(chapter):
     return nbformat.read(path, as_version=4)
 
 
+@pytest.mark.slow
 @each_exercise
 def test_printed_solution_passes(chapter, exercise):
     answer = as_printed(exercise, printing.stub_code(exercise), printing.solution_code(exercise))
@@ -108,6 +109,7 @@ def test_stub_is_not_attempted(chapter, exercise):
     assert "not attempted yet" in repr(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("exercise", "mistake", "form"), FORMS.values(), ids=FORMS)
 def test_mistake_gets_its_own_name_and_no_other(exercise, mistake, form):
     judge = judge_of(exercise)
@@ -138,6 +140,7 @@ def test_chapter_has_a_full_set(chapter):
     assert [e.name for e in exercises if everywhere.count(e.name) > 1] == []
 
 
+@pytest.mark.slow
 @each_chapter
 def test_lesson_is_in_step(chapter):
     cells = lesson_of(chapter).cells
@@ -172,6 +175,7 @@ def test_first_eight_chapters_hold_32_exercises_and_80_mistakes():
     assert len({mistake.name for exercise in exercises for mistake in exercise.mistakes}) >= 80
 
 
+@pytest.mark.slow
 def test_checking_loads_neither_torch_nor_matplotlib():
     code = """
 import sys

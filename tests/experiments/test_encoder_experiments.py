@@ -33,6 +33,7 @@ def test_labels_say_whether_black_comes_first(n, seed):
         assert [{"black": "blue", "blue": "black"}.get(word, word) for word in first] == second
 
 
+@pytest.mark.slow
 def test_the_task_is_learned_with_positions_and_not_without():
     seeing, blind = order.Classifier(tiny()), order.Classifier(tiny(positions="none"))
     order.train(seeing)

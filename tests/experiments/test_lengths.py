@@ -41,6 +41,7 @@ def test_a_seed_fixes_the_model_and_leaves_the_learners_randomness_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
+@pytest.mark.slow
 def test_a_race_has_a_score_for_each_seed_and_length():
     scores = lengths.race(lambda digits: digits, seeds=[0], schemes=["none"])
     np.testing.assert_array_equal(scores["none"], np.ones((1, len(lengths.TEST_LENGTHS))))

@@ -67,6 +67,7 @@ def followed_by(*later, answer=NEEDS_MUCH):
     return cells(before=[SET_UP], tempered_softmax=answer, after=later)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", LATER.values(), ids=LATER)
 def test_later_cells_cost_nothing(one_launcher, later):
     scores, notes = attempt(one_launcher, followed_by(later), FILES)

@@ -92,6 +92,7 @@ def test_markers_sheets_merge_and_are_left_as_they_are(desk):
     assert desk.grade() == {"a": 1, "b": 1.5, "c": 0.5}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["marks.csv", "marks_one.csv"])
 @pytest.mark.parametrize("when", ["at once", "later", "having seen it"])
 @pytest.mark.parametrize(("settler", "mark"), [("marks.csv", 1.5), ("marks_two.xlsx", 1)])
@@ -191,6 +192,7 @@ SHEETS = st.sampled_from(["marks.csv", "marks_one.csv", "marks_two.csv"])
 STEPS = st.tuples(SHEETS, st.integers(0, 20), st.sampled_from([None, *"abc"]))
 
 
+@pytest.mark.slow
 @given(st.lists(STEPS, max_size=6))
 def test_no_order_of_copies_loses_a_mark(steps):
     """Any earlier copy is saved under any name, with at most one new mark in it."""

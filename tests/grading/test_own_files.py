@@ -62,6 +62,7 @@ def chosen(folder, files):
         return choose(found[0], task())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packed", [False, True], ids=["folder", "zip"])
 @pytest.mark.parametrize("case", CASES)
 def test_they_are_there_when_the_notebook_runs(one_launcher, case, packed, tmp_path):

@@ -98,6 +98,7 @@ def test_page_names_suit_every_file_system():
     assert (names["ps1 (1)"], names["con"][0]) == ("ps1 (1).html", "_")
 
 
+@pytest.mark.slow
 def test_one_command_shows_the_whole_flow(tmp_path):
     result = CliRunner().invoke(main, ["grade", "--sample", "--out", str(tmp_path)])
     assert result.exit_code == 0, result.output

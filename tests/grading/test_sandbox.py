@@ -17,6 +17,7 @@ from course_lib.grading.running.sandbox import launching, mounts, session
 from course_lib.grading.running.sandbox.launching import Launcher, Route, launchers
 from course_lib.grading.running.sandbox.session import SandboxError
 
+pytestmark = pytest.mark.slow
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
@@ -196,7 +197,6 @@ WITHOUT_POSIX = (
 )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("system", ["this one", "like Windows"])
 @pytest.mark.parametrize(
     ("limit", "scratch", "words"),
@@ -307,7 +307,6 @@ def test_a_failure_of_ours_is_blank_and_is_tried_again(assignment, tmp_path, mon
     assert marks_of(grades(tmp_path / "out")["a"]) == FULL
 
 
-@pytest.mark.slow
 def test_torch_answers_are_graded_although_the_assignment_has_no_torch(little_memory, tmp_path):
     """Importing it takes more than the limit, and is not held against the student."""
     answer = softmax_with("import torch; return torch.softmax(scores / temperature, -1)")

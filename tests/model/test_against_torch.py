@@ -143,6 +143,7 @@ def test_transformer(small, unsettled, norm_first, tied):
     agree(ours, twin, ours(source, target, real_source, real_target), expected)
 
 
+@pytest.mark.slow
 @both_norms
 @torch.no_grad()
 def test_the_base_encoder(unsettled, norm_first):
@@ -151,6 +152,7 @@ def test_the_base_encoder(unsettled, norm_first):
     close(ours(ids, real), torch_twin(ours)(ours.embedding(ids), src_key_padding_mask=~real))
 
 
+@pytest.mark.slow
 @given(
     n_heads=st.integers(1, 4),
     d_head=st.integers(1, 5),

@@ -113,6 +113,7 @@ def test_dropout_acts_only_in_training(small):
     assert torch.equal(encoder.eval()(ids), encoder(ids))
 
 
+@pytest.mark.slow
 @every_scheme
 def test_the_model_follows_its_device_and_precision(small, positions):
     model, ids = Transformer(small(positions=positions)), torch.randint(19, (2, 5))

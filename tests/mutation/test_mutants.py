@@ -1,8 +1,6 @@
 """Any small change to a reference that alters its result on an allowed input is caught."""
 
 import dataclasses
-import functools
-import random
 
 import pytest
 
@@ -11,38 +9,25 @@ from tools.mutation.subjects import KINDS, generators, subjects
 from tools.mutation.trials import Trial
 
 INPUTS = 40
-each_subject = pytest.mark.parametrize("subject", subjects().values(), ids=subjects())
 
 
-@functools.cache
-def trials(subject):
-    """The reference on its probes and on allowed inputs, and its mutants in a seeded order."""
+def survivors(subject):
+    """Probes come first, since nearly every mutant fails on the first of them."""
     (program,) = subject.programs(others=False)
+    probed = Trial(subject.exercise, program, subject.probes)
     allowed = Trial(subject.exercise, program, subject.allowed(INPUTS))
+    assert (len(probed.cases), len(allowed.cases)) == (len(subject.probes), INPUTS)
     mutants = allowed.mutants()
-    random.Random(0).shuffle(mutants)
-    return Trial(subject.exercise, program, subject.probes), allowed, mutants
-
-
-def survivors(subject, part=slice(None)):
-    probed, allowed, mutants = trials(subject)
-    passed = probed.passed_by(mutants[part])
+    passed = probed.passed_by(mutants)
+    assert len(passed) < len(mutants)
     alike = allowed.passed_by(passed)
     return [mutant.change for mutant in passed if mutant not in alike]
 
 
-@each_subject
-def test_no_wrong_mutant_passes_among_the_first(subject):
-    probed, allowed, mutants = trials(subject)
-    assert (len(probed.cases), len(allowed.cases)) == (len(subject.probes), INPUTS)
-    assert len(mutants) >= 10
-    assert survivors(subject, slice(20)) == []
-
-
 @pytest.mark.slow
-@each_subject
-def test_no_wrong_mutant_passes_among_the_rest(subject):
-    assert survivors(subject, slice(20, None)) == []
+@pytest.mark.parametrize("subject", subjects().values(), ids=subjects())
+def test_no_wrong_mutant_passes(subject):
+    assert survivors(subject) == []
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -23,6 +23,7 @@ def score(name):
     return scorer.score([run(answer, probes, None) for probes in scorer.groups])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_answer_is_caught(name):
     exercise, answer = WRONG[name]

@@ -157,6 +157,7 @@ def test_an_over_long_input_and_a_missing_head(tmp_path):
         load_masked_lm(tmp_path)
 
 
+@pytest.mark.slow
 def test_transformers_is_not_imported(tmp_path):
     saved(tmp_path)
     program = (

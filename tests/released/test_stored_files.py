@@ -65,6 +65,7 @@ class Marking:
         return marking.observe(self.out, self.expected["columns"], self.expected["phrases"])
 
 
+@pytest.mark.slow
 @in_each_release("marking/*")
 def test_marks_comments_and_overrides_are_kept_run_after_run(path, tmp_path):
     folder = Marking(path, tmp_path)
@@ -72,6 +73,7 @@ def test_marks_comments_and_overrides_are_kept_run_after_run(path, tmp_path):
     assert folder.grade() == folder.expected["as left"]
 
 
+@pytest.mark.slow
 @in_each_release("marking/*")
 def test_the_state_alone_restores_them(path, tmp_path):
     folder = Marking(path, tmp_path)
@@ -81,6 +83,7 @@ def test_the_state_alone_restores_them(path, tmp_path):
     assert folder.grade() == folder.expected["as left"]
 
 
+@pytest.mark.slow
 @in_each_release("marking/*")
 def test_a_mark_typed_in_the_old_sheet_and_a_submission_that_returns_both_count(path, tmp_path):
     folder = Marking(path, tmp_path)

@@ -55,6 +55,7 @@ def test_fast_wordpiece_training_equals_plain(counts, score):
     assert learn_merges_fast(*arguments, "##") == learn_merges(*arguments, "##")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("score", [frequency, likelihood, common_first(5)])
 def test_fast_training_equals_plain_on_prose(score):
     words = Counter(map(tuple, (pytest.approx.__doc__ + Counter.__doc__).split()))

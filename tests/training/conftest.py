@@ -4,6 +4,11 @@ from course_lib import phrasebook
 from course_lib.training import train
 
 
+def pytest_itemcollected(item):
+    if "trained" in item.fixturenames:
+        item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def tiny():
     """Settings under which an epoch of forty pairs takes a moment."""

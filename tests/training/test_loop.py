@@ -62,6 +62,7 @@ def ctrl_c_is_heard():
     signal.signal(signal.SIGINT, before)
 
 
+@pytest.mark.slow
 def test_it_learns_to_translate_sentences_that_it_has_not_seen(tiny):
     colours = ["black", "white", "red", "blue", "green", "yellow"]
     animals = ["dog", "cat", "horse", "rabbit", "cow", "mouse"]
@@ -73,6 +74,7 @@ def test_it_learns_to_translate_sentences_that_it_has_not_seen(tiny):
     assert bleu(translator.translate(sources), references) > 75
 
 
+@pytest.mark.slow
 def test_the_seed_decides_everything_and_the_callers_generator_is_left_alone(
     pairs, short, straight
 ):
@@ -83,6 +85,7 @@ def test_the_seed_decides_everything_and_the_callers_generator_is_left_alone(
     assert torch.equal(torch.get_rng_state(), before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["first step", "end of an epoch", "second epoch", "last step"])
 @pytest.mark.parametrize(
     ("interrupt", "error"), [(ctrl_c, KeyboardInterrupt), (power_cut, PowerCut)]
@@ -113,6 +116,7 @@ def test_a_save_that_fails_leaves_the_last_checkpoint(tmp_path, pairs, short, st
     assert same_weights(Translator.load(tmp_path, "cpu"), straight)
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_left_alone_until_more_epochs_are_asked_for(
     tmp_path, pairs, short, straight
 ):
@@ -136,6 +140,7 @@ def test_a_run_cut_short_at_the_end_of_an_epoch_is_saved_as_finished(
     assert Translator.load(tmp_path).n_steps == straight.n_steps // 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "change", "cause"),
     [(1, {}, "other pairs"), (0, {"seed": 3}, "seed=0, not 3"), (0, {"epochs": 1}, "already past")],

@@ -19,6 +19,7 @@ def translator():
     return train(pairs, d_model=32, d_ff=32, **by_heart)
 
 
+@pytest.mark.slow
 def test_sentences_that_cannot_be_drawn_are_refused(translator):
     for sentences, cause in (([], "at least one"), ("", "one sentence"), ("a " * 99, "shorter")):
         with pytest.raises(ValueError, match=cause):

@@ -27,8 +27,8 @@ def small_scores(rng: np.random.Generator) -> Probes:
 
 def large_scores(rng: np.random.Generator) -> Probes:
     for scores, temperature in small_scores(rng):
-        yield scores + 5000, temperature
-    yield np.array([[5000.0, 4999.0, 0.0], [-5000.0, -5001.0, -4998.0]]), 2.0
+        signs = np.resize([1, -1], (len(scores), 1))  # So that no one shift suits every row.
+        yield scores + 5000 * signs, temperature
 
 
 SOFTMAX = Exercise(
