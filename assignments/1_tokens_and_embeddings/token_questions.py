@@ -240,6 +240,7 @@ def long_words(rng: np.random.Generator) -> Probes:
     word, costs = priced(rng, 100)
     yield word, {piece: 60 * cost for piece, cost in costs.items()}
     yield word, {**costs, word[5:95]: 30.0}
+    yield word, {**costs, word[:90] + "z": 1.0, "z" + word[10:]: 1.0}  # Each is one letter out.
     yield word, {"a": 700.0, "b": 650.0, "c": 600.0}
     yield word + "z", {"a": 1.0, "b": 2.0, "c": 3.0}
     unused = {f"z{spell(rng, 9)}": 1.0 for _ in range(70)}

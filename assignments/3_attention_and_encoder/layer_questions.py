@@ -196,6 +196,9 @@ def whole_layers(rng: np.random.Generator) -> Probes:
         yield x, {**w, "gain": np.ones(2), name: vast}, 0.0
     query, key = np.array([[1 / 64], [1 / 128]]), np.array([[-96.0], [-64.0]])
     yield x, {**w, "gain": np.ones(2), "query": query, "key": key}, 0.0
+    vast, tiny = np.array([[8192.0], [1024.0]]), np.array([[1 / 8192], [1 / 16384]])
+    for query, key in [(vast, tiny), (tiny, vast)]:
+        yield x, {**w, "gain": np.ones(2), "query": query, "key": key}, 0.0
 
 
 PARALLEL_LAYER = Question(

@@ -144,6 +144,9 @@ def targets_and_sources(rng: np.random.Generator) -> Iterator[tuple]:
     memory = np.array([[5000.0, 0.0], [-5000.0, 1.0], [-4000.0, 0.0]])
     for real in ([True, True, True], [False, True, True]):
         yield np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0]]) / 8, memory, np.array(real)
+    vast, tiny = np.array([[9216.0, 0.0], [5120.0, 1.0]]), np.array([[1 / 4096, 1.0], [0.0, -1.0]])
+    for x, memory in [(vast, tiny), (tiny, vast)]:
+        yield x, memory, np.ones(2, dtype=bool)
     yield np.zeros((2, 2)), rng.normal(size=(LONG, 2)), np.ones(LONG, dtype=bool)
     yield np.full((2, 64), 11.0), 11 + np.eye(3, 64) * [[0], [1], [2]], np.ones(3, dtype=bool)
 

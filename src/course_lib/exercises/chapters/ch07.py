@@ -242,6 +242,7 @@ def model_sizes(rng: np.random.Generator) -> Iterator[tuple]:
         h, *others = (int(size) for size in rng.choice(np.arange(2, 30), 5, replace=False))
         yield 16 * h, h, *others
     yield 12_288, 96, 49_152, 96, 256_000, 8192
+    yield 32_768, 128, 131_072, 100, 256_000, 8192
     yield 1, 1, 1, 1, 1, 1
     yield 201, 67, 5, 2, 9, 3
 
