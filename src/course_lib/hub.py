@@ -2,13 +2,14 @@
 
 import os
 import re
-import sys
-import threading
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
+from course_lib import hub_network
 from course_lib.files import PathLike
-from course_lib.stopped_cells import explain_later_cells
+from course_lib.hub_network import HubError, MissingFileError
+from course_lib.hub_network import OfflineError as OfflineError
 
 __all__ = [
     "BERT",
@@ -56,41 +57,36 @@ PATIENCE_SECONDS = 5.0
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 
-class HubError(ValueError):
-    """A model's file could not be had."""
-
-    def _render_traceback_(self) -> list[str]:
-        """IPython calls this when the error ends a cell, and shows these lines."""
-        explain_later_cells(sys.modules["IPython"].get_ipython(), self)
-        return [f"{type(self).__name__}: {self}"]
-
-
-class MissingFileError(HubError):
-    """The model exists, but has no file of that name."""
-
-
-class OfflineError(HubError):
-    """The file is not in the cache, and the hub does not answer."""
-
-
 def fetch(name_or_folder: PathLike, filename: str) -> Path:
     """The path of one file of a model: from a folder, else from the cache, else from the hub."""
     name = os.fspath(name_or_folder)
+    if path := _at_hand(name, filename):
+        return path
+    hub_network.require_hub(name, filename, PATIENCE_SECONDS)
+    return hub_network.download(name, filename)
+
+
+def read_start(name_or_folder: PathLike, filename: str, n_bytes: int) -> tuple[bytes, int]:
+    """The first ``n_bytes`` of a model's file, and the whole file's size. Nothing is stored."""
+    name = os.fspath(name_or_folder)
+    if path := _at_hand(name, filename):
+        try:
+            with path.open("rb") as file:
+                size = path.stat().st_size
+                return file.read(min(n_bytes, size)), size
+        except OSError as error:
+            raise HubError(f"cannot read {path}: {error.strerror}; check the path") from None
+    hub_network.require_hub(name, filename, PATIENCE_SECONDS)
+    return hub_network.read_start(name, filename, n_bytes)
+
+
+def remedy_for_damage(name_or_folder: PathLike, filename: str) -> str:
+    """What to do about a damaged file, worded to follow a semicolon."""
+    name = os.fspath(name_or_folder)
     if os.path.isdir(name):
-        if not (Path(name) / filename).is_file():
-            raise MissingFileError(f"the folder {name} has no {filename}; is it a model's folder?")
-        return Path(name) / filename
-    if os.path.exists(name) or not _HUB_NAME.fullmatch(name):
-        raise HubError(f"{name!r} is not a folder or a hub name; give one such as {BERT}")
-
-    from huggingface_hub import try_to_load_from_cache
-
-    cached = try_to_load_from_cache(name, filename)
-    if isinstance(cached, str):
-        return Path(cached)
-    if cached is not None:  # The cache also remembers which files a model does not have.
-        raise _missing(name, filename)
-    return _download(name, filename)
+        return f"replace {filename} with a whole copy from where it came, or save the model again"
+    # Without the flag, the client hands back the copy that it has.
+    return f"run `hf download {name} {shlex.quote(filename)} --force-download` to replace it"
 
 
 def fetch_optional(name_or_folder: PathLike, filename: str) -> Path | None:
@@ -141,57 +137,21 @@ def why_unavailable() -> str | None:
     return None
 
 
-def _missing(name: str, filename: str) -> MissingFileError:
-    return MissingFileError(f"the hub has no {filename} for {name}; check the model's name")
+def _at_hand(name: str, filename: str) -> Path | None:
+    """The file, if it is in a folder or the cache; ``None`` if only the hub can tell."""
+    if os.path.isdir(name):
+        if not os.path.isfile(Path(name) / filename):
+            raise MissingFileError(f"the folder {name} has no {filename}; is it a model's folder?")
+        return Path(name) / filename
+    if os.path.exists(name) or not _HUB_NAME.fullmatch(name):
+        raise HubError(f"{name!r} is not a folder or a hub name; give one such as {BERT}")
 
+    from huggingface_hub import try_to_load_from_cache
 
-def _download(name: str, filename: str) -> Path:
-    from huggingface_hub import constants, errors, hf_hub_download
-
-    offline = OfflineError(
-        f"{filename} of {name} is not in the cache and the hub cannot be reached; connect and try "
-        "again (`course download` fetches the lessons' files), or give a folder that holds it"
-    )
-    if constants.HF_HUB_OFFLINE or not _answers(constants.ENDPOINT):
-        raise offline
-    try:
-        return Path(hf_hub_download(name, filename))
-    except errors.GatedRepoError:
-        raise HubError(
-            f"{name} is gated; accept its terms on the hub and run `hf auth login`"
-        ) from None
-    except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        raise HubError(
-            f"{name} is not a folder here or a public model on the hub; check the spelling"
-        ) from None
-    except Exception as error:  # The hub's client passes on its HTTP library's errors as they are.
-        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
-        if response is None and isinstance(error, errors.LocalEntryNotFoundError):
-            raise offline from error
-        if response is not None and response.status_code == 404:
-            raise _missing(name, filename) from None
-        cause = repr(error) if response is None else f"HTTP {response.status_code}"
-        raise HubError(
-            f"could not download {filename} of {name} ({cause}); check the name, and that the "
-            "model is not private or gated"
-        ) from error
-
-
-def _answers(endpoint: str) -> bool:
-    """Ask once, briefly. Left to itself, the hub's client retries a dead network for minutes."""
-    from huggingface_hub import get_session
-
-    session = get_session()
-    answered = []
-
-    def ask() -> None:
-        try:
-            answered.append(session.head(endpoint, timeout=PATIENCE_SECONDS))
-        except Exception:
-            return
-
-    # In a thread, because no time-out of the client covers a name look-up that hangs.
-    asking = threading.Thread(target=ask, daemon=True)
-    asking.start()
-    asking.join(PATIENCE_SECONDS)
-    return bool(answered)
+    with hub_network.explained(name, filename):
+        cached = try_to_load_from_cache(name, filename)
+    if isinstance(cached, str):
+        return Path(cached)
+    if cached is not None:  # The cache also remembers which files a model does not have.
+        raise hub_network.missing(name, filename)
+    return None
