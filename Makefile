@@ -8,16 +8,35 @@
 # make lint     ruff and mypy
 # make bench    the benchmarks
 #
-# Each first sets up .venv if it must. PYTHON=/path/to/python chooses the interpreter.
+# Each first sets up .venv if it must. PYTHON=/path/to/python chooses the interpreter, and replaces
+# a .venv that another one made or whose install failed. Keep to GNU make 3.81, which macOS has.
 
-BIN := $(CURDIR)/.venv/bin
 READY := .venv/installed
-NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
-PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do \
-	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
-export PATH := $(BIN):$(PATH)
+UNFINISHED := .venv/unfinished
 
-.PHONY: book serve test quick lab pdf refresh lint bench
+# Prints the interpreter that lies behind any environment, if the pinned torch has a build for it.
+WHICH := import sys; (3, 11) <= sys.version_info[:2] <= (3, 14) and print(sys._base_executable)
+# Empty unless .venv works. Its scripts name the folder it was made in, so a moved one does not.
+IN_USE := $(shell exec 2>/dev/null; grep -qF "$$(cd ./.venv && pwd -P)/bin/python" .venv/bin/pip \
+	&& .venv/bin/python -c 'import pip; $(WHICH)')
+
+ifeq ($(PYTHON),)
+WANTED := python3
+BASE := $(or $(IN_USE),$(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; \
+	do $$name -c '$(WHICH)' 2>/dev/null | grep . && break; done))
+KEEP := $(IN_USE)
+else
+# Zsh leaves the ~ in PYTHON=~/python as it is.
+WANTED := $(patsubst ~/%,$(HOME)/%,$(PYTHON))
+BASE := $(shell exec 2>/dev/null; "$(WANTED)" -c '$(WHICH)')
+KEEP := $(shell test "$(BASE)" -ef "$(IN_USE)" && test ! -e $(UNFINISHED) && echo yes)
+endif
+FOUND := $(if $(BASE),,$(shell "$(WANTED)" -V >/dev/null 2>&1 && "$(WANTED)" -V 2>&1 || echo missing))
+
+# Only now, or PYTHON=python3 would find the one in .venv.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: book serve test quick lab pdf refresh lint bench new-venv
 
 book: $(READY)
 	.venv/bin/course build
@@ -50,13 +69,20 @@ lint: $(READY)
 bench: $(READY)
 	.venv/bin/python -m benchmarks
 
-$(READY): pyproject.toml constraints.txt
-	@"$(PYTHON)" -c '$(NEW_ENOUGH)' 2>/dev/null || { \
-		echo "The course needs Python 3.11 or later, and found $$("$(or $(PYTHON),python3)" -V 2>/dev/null || echo none)."; \
-		echo "Install one and run: make PYTHON=/path/to/python. Or use environment.yml, which brings its own."; \
-		exit 1; } >&2
-	test -x .venv/bin/pip || "$(PYTHON)" -m venv .venv
+$(READY): pyproject.toml constraints.txt $(if $(KEEP),,new-venv)
+	@rm -f $@ && touch $(UNFINISHED)
 	.venv/bin/python -m pip install --constraint constraints.txt --editable ".[dev]"
 	@# Only the tests use nbgrader, and its Validate button would call any lesson a success.
 	.venv/bin/jupyter labextension disable --level=sys_prefix @jupyter/nbgrader
-	touch $@
+	@rm $(UNFINISHED) && touch $@
+
+new-venv:
+	@test -n "$(BASE)" || { \
+		echo "The course needs Python 3.11 to 3.14, and $(WANTED) is $(FOUND)."; \
+		echo "Install one and run: make PYTHON=/path/to/python. Or use environment.yml, which brings its own."; \
+		exit 1; } >&2
+	@"$(BASE)" -c 'import ensurepip' 2>/dev/null || { \
+		echo "ensurepip is not available in $(BASE). On Debian and Ubuntu, install python3-venv."; \
+		exit 1; } >&2
+	rm -rf .venv
+	"$(BASE)" -m venv .venv
