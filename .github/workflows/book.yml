@@ -19,42 +19,43 @@ jobs:
     env:
       COURSE_BROWSER: google-chrome  # The runner has it, and Ubuntu's chromium is a snap.
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
           cache: pip
           cache-dependency-path: constraints.txt
       - name: Keep the pretrained files between runs
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: ~/.cache/huggingface/hub
           key: hub-${{ hashFiles('src/course_lib/hub.py') }}
-      - name: Install torch without CUDA, if the repository says where from
-        if: vars.TORCH_INDEX_URL != ''
-        env:
-          TORCH_INDEX_URL: ${{ vars.TORCH_INDEX_URL }}
+      # The CUDA build that pip would take could fill the runner's 14 GB. Make keeps this .venv,
+      # and installs the rest into it.
+      - name: Install the CPU build of torch
         run: |
           python -m venv .venv
-          .venv/bin/pip install --constraint constraints.txt --no-deps torch --index-url "$TORCH_INDEX_URL"
+          python -m pip install "uv~=0.13.0"
+          python -m uv pip install --python .venv --no-cache --torch-backend cpu \
+            --constraint constraints.txt --no-deps torch
       - name: Let the grading sandbox make its namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Ask where the site is published
         id: pages
         if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - name: Check, build and test
         env:
           COURSE_ADDRESS: ${{ steps.pages.outputs.base_url }}
           # Students' Colab cannot read a private repository, so they upload each notebook.
           COURSE_COLAB: ${{ steps.pages.outputs.base_url && (github.event.repository.private && 'upload' || github.repository) || '' }}
         run: bash .ci/run
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: notebooks
           path: _build/html/_sources/**/*.ipynb
@@ -74,7 +75,7 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
 
   # Colab opens notebooks from GitHub, and not from a site. Only this job may write to the
   # repository, and it runs none of the repository's code.
@@ -86,7 +87,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: notebooks
       - name: Replace the branch colab-notebooks with the site's notebooks
