@@ -19,7 +19,13 @@ COUNT = click.IntRange(min=1)
 @click.option("--valid", type=click.Path(path_type=Path), help="Pairs to score after each epoch.")
 @click.option("--seed", type=click.IntRange(min=0), help="Fixes all that is random.  [default: 0]")
 @click.option("--device", help="cpu, cuda or mps.  [default: a GPU if there is one]")
-@click.option("--columns", nargs=2, type=COUNT, metavar="SOURCE TARGET", help="Such as 2 1.")
+@click.option(
+    "--columns",
+    nargs=2,
+    type=COUNT,
+    metavar="SOURCE TARGET",
+    help="Such as 2 1.  [default: those that hold sentences]",
+)
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--vocab-size", type=COUNT, help="The most tokens in the shared vocabulary.")
 @click.option("--d-model", type=COUNT, help="The width of each token's vector.")
@@ -81,6 +87,8 @@ def read_and_report(
         f"{counted(len(found.skipped), 'row')} skipped",
         err=True,
     )
+    source, target = found.pairs[0]
+    click.echo(f"  first pair: {source} -> {target}", err=True)
     for note in found.notes:
         click.echo(f"  {note}", err=True)
     lines_by_reason = defaultdict(list)

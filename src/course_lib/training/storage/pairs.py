@@ -1,4 +1,4 @@
-"""Reading a file of tab-separated sentence pairs, as people have them."""
+"""Reading a file of sentence pairs, as people have them."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from course_lib.files import PathLike, read_text
+from course_lib.training.storage.layout import choose_columns, is_header
 from course_lib.training.storage.text import tidy
 
 Pair = tuple[str, str]
@@ -14,15 +15,6 @@ Rows = dict[int, list[str]]  # The cells of each line that is not blank, by line
 
 MAX_CHARACTERS = 1000
 
-_SOURCE = {"source", "src", "input", "original"}
-_TARGET = {"target", "tgt", "trg", "output", "translation", "reference"}
-_COLUMN_NAME = re.compile(
-    rf"\b({'|'.join(_SOURCE | _TARGET)}|text|sentences?|words|id"
-    "|english|french|german|spanish|italian|portuguese|dutch|russian|polish|turkish|arabic"
-    "|chinese|japanese|korean|hindi|anglais|fran[cç]ais|deutsch|englisch|español|inglés"
-    "|en|fr|de|es|it|pt|nl|ru|pl|tr|ar|zh|ja|ko"
-    r"|eng|fra|fre|deu|ger|spa|ita|por|nld|rus|pol|tur|ara|cmn|zho|jpn|kor|hin)\b"
-)
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:[^"]|"")*+)"(?![^\t\n])')
 
 
@@ -47,27 +39,32 @@ def read_pairs(
     """Read a file with a sentence, a tab and its translation on each line.
 
     Args:
-        path: Text in UTF-8 or UTF-16, gzipped or not.
+        path: Text in UTF-8 or UTF-16, gzipped or not. A ``.csv`` may have commas or semicolons.
         columns: The source's column and the target's, counting from 1. By default they are the
-            first two, not counting columns of row numbers.
+            two that hold sentences, not ids, codes or labels. If that is unclear, they are needed.
         header: Whether the first row names the columns. By default it does if its cells are
             words such as "source" or "English".
     """
     if columns is not None and (min(columns) < 1 or columns[0] == columns[1]):
         raise ValueError(f"columns={columns} must be two different columns, counting from 1")
-    rows = _rows(read_text(path))
+    text = read_text(path)
+    rows = _rows(text)
+    if re.search(r"\.csv(\.gz)?$", str(path), re.I):  # Tatoeba's files have that name, and tabs.
+        tabbed = 2 * sum(len(cells) > 1 for cells in rows.values()) >= len(rows)
+        rows = rows if tabbed else _csv_rows(path, text)
     table = {n: cells for n, cells in rows.items() if sum(map(bool, cells)) > 1}
     if not table:
         raise ValueError(_why_no_table(path, rows))
 
     notes = []
-    source, target = (columns[0] - 1, columns[1] - 1) if columns else _text_columns(table)
-    top, names = next(iter(table.items()))
-    if header or (header is None and _is_header(names, source, target)):
+    chosen = (columns[0] - 1, columns[1] - 1) if columns else None
+    (top, names), body = next(iter(table.items())), list(table.values())[1:]
+    if header or (header is None and is_header(names, body, chosen)):
         notes.append(f"line {top} is taken as a header ({', '.join(names)})")
         del rows[top]
-        if columns is None:
-            source, target = _named(names, _SOURCE, _TARGET) or (source, target)
+    else:
+        names, body = [], [names, *body]
+    source, target = chosen or choose_columns(body, names, str(path))
     if (source, target) != (0, 1) or any(any(cells[2:]) for cells in table.values()):
         notes.append(f"translating column {source + 1} to column {target + 1}, ignoring any others")
 
@@ -80,9 +77,11 @@ def read_pairs(
 
 
 def _rows(text: str) -> Rows:
-    rows = _spreadsheet_rows(text) or {
-        n: line.split("\t") for n, line in enumerate(text.split("\n"), start=1)
-    }
+    lines = enumerate(text.split("\n"), start=1)
+    return _tidied(_spreadsheet_rows(text) or {n: line.split("\t") for n, line in lines})
+
+
+def _tidied(rows: Rows) -> Rows:
     rows = {n: [tidy(cell) for cell in cells] for n, cells in rows.items()}
     return {n: cells for n, cells in rows.items() if any(cells)}
 
@@ -95,7 +94,32 @@ def _spreadsheet_rows(text: str) -> Rows:
     swallows_rows = any("\t" in cell and "\n" in cell for cell in quoted)
     if '"' in rest or swallows_rows or (not needed and re.search(r"[^\s\d]", rest)):
         return {}
-    reader, rows, line = csv.reader(io.StringIO(text), delimiter="\t"), {}, 1
+    return _parsed(text, "\t")
+
+
+def _csv_rows(path: PathLike, text: str) -> Rows:
+    """Sentences have commas of their own, so only rows of equal length show a sound cut."""
+    odd_lines, text = {}, re.sub(r"\Asep=[,;]\n", "\n", text)  # A line that only Excel reads.
+    for mark in ";,":
+        rows = _tidied(_parsed(text, mark))
+        widths = Counter(len(cells) for cells in rows.values() if len(cells) > 1)
+        if 2 * widths.total() > len(rows):
+            [(usual, _)] = widths.most_common(1)
+            if len(widths) == 1:
+                return rows
+            odd_lines[mark] = next(n for n, row in rows.items() if len(row) not in (1, usual))
+    where = f" (see line {min(odd_lines.values())})" if odd_lines else ""
+    raise ValueError(
+        f"the rows of {path} do not divide into the same columns at commas or semicolons{where}; "
+        "put quotation marks round each sentence, or save it as tab-separated"
+    )
+
+
+def _parsed(text: str, mark: str) -> Rows:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=mark, strict=True, skipinitialspace=mark != "\t"
+    )
+    rows, line = {}, 1
     try:
         for cells in reader:
             rows[line], line = cells, reader.line_num + 1
@@ -107,39 +131,17 @@ def _spreadsheet_rows(text: str) -> Rows:
 def _why_no_table(path: PathLike, rows: Rows) -> str:
     if not rows:
         return f"{path} is empty; give a sentence, a tab and its translation on each line"
+    if all(cells[0][:1] in '{}[]"' for cells in rows.values()) and '":' in str(rows):
+        return f"{path} seems to be JSON; save its pairs as tab-separated text"
     marks = {",": "commas", ";": "semicolons", "|": "bars"}
     for mark, name in marks.items():
         if sum(mark in cells[0] for cells in rows.values()) > 0.9 * len(rows):
-            return f"{path} seems to have {name} between its columns; save it as tab-separated"
-    return f"no line of {path} has two columns; put a tab between a sentence and its translation"
-
-
-def _text_columns(table: Rows) -> tuple[int, int]:
-    """The first two columns that hold words, or failing that the first two."""
-    words = Counter(
-        column
-        for cells in table.values()
-        for column, cell in enumerate(cells)
-        if cell and not cell.isdecimal()
+            remedy = "save it as tab-separated" + ("" if mark == "|" else ", or name it .csv")
+            return f"{path} seems to have {name} between its columns; {remedy}"
+    return (
+        f"no line of {path} has two columns; put a tab between a sentence and its translation, "
+        "as `paste` does with a file for each language"
     )
-    wordy = sorted(column for column, count in words.items() if count > max(1, len(table) / 2))
-    return (wordy[0], wordy[1]) if len(wordy) > 1 else (0, 1)
-
-
-def _is_header(cells: list[str], source: int, target: int) -> bool:
-    if _fault(cells, source, target):
-        return False
-    names = [cells[column].lower().replace("_", " ") for column in (source, target)]
-    return all(
-        not re.sub(r"[\s\d()/#-]", "", _COLUMN_NAME.sub("", name)) and _COLUMN_NAME.search(name)
-        for name in names
-    )
-
-
-def _named(header: list[str], *kinds: set[str]) -> tuple[int, ...]:
-    """The column that the header names for each kind, if it names exactly one for each."""
-    found = [[i for i, name in enumerate(header) if name.lower() in kind] for kind in kinds]
-    return tuple(each[0] for each in found) if all(len(each) == 1 for each in found) else ()
 
 
 def _fault(cells: list[str], source: int, target: int) -> str | None:
