@@ -117,7 +117,8 @@ def test_a_reference_gives_a_score(run, tmp_path):
     path = tmp_path / "reference.txt"
     path.write_text("\n".join(targets), encoding="utf-8")
     result = course("translate", run[0], "--reference", path, text="\n".join(sources))
-    assert result.stderr == "BLEU 100.0\n" and result.stdout.splitlines() == list(targets)
+    assert result.stderr.startswith("BLEU 100.0 (nrefs:1|case:mixed|eff:no|tok:13a|")
+    assert result.stdout.splitlines() == list(targets)
     assert "has 5 lines" in course("translate", run[0], "--reference", path, text="a").stderr
 
 

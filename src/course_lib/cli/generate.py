@@ -44,17 +44,14 @@ def generate(
     if chat:
         read_config(model)  # A wrong name or family says more than a missing template would.
         template = ChatTemplate.from_pretrained(model)
-        writer = Writer.load(model)
-        writer.model.to(place)
-        converse(writer, template, system, prompt, how)
+        converse(Writer.load(model, device=place), template, system, prompt, how)
         return
     if system is not None:
         raise ValueError("--system belongs to a conversation; add --chat")
     prompt = piped_prompt() if prompt is None else prompt
     if not prompt:
         raise ValueError(f'the prompt is empty; give one, as in: course generate {model} "Once"')
-    writer = Writer.load(model, prompt)
-    writer.model.to(place)
+    writer = Writer.load(model, prompt, device=place)
     show(chain([prompt], writer.carry_on(writer.tokenizer.encode(prompt), **how)))
 
 
@@ -103,9 +100,10 @@ def turns() -> Iterator[str]:
 def show(pieces: Iterable[str]) -> str:
     """Write each piece as it comes, and return them all."""
     from course_lib.threads import sharing_cores
+    from course_lib.training.room import blaming_the_machine
 
     shown = []
-    with sharing_cores(start_with_all=True) as cores:
+    with sharing_cores(start_with_all=True) as cores, blaming_the_machine("writing"):
         for piece in pieces:
             # Bytes, so that the output is UTF-8 even where the system's own encoding is not.
             click.echo(piece.encode(errors="replace"), nl=False)

@@ -31,9 +31,12 @@ def translate(
     DIR is the folder that `course train` wrote. The output has one line for each line of input.
     """
     from course_lib.files import read_text
-    from course_lib.training import Translator, bleu
+    from course_lib.training import Translator
+    from course_lib.training.decoding import check_beam
+    from course_lib.training.scores import signed_bleu
     from course_lib.training.storage.text import split_lines
 
+    check_beam(beam)
     translator = Translator.load(folder, device)
     if (done := len(translator.losses)) < translator.n_steps:
         click.echo(f"Training is unfinished: step {done:,} of {translator.n_steps:,}.", err=True)
@@ -54,7 +57,8 @@ def translate(
     # Bytes, so that the output is UTF-8 even where the system's own encoding is not.
     click.echo("".join(line + "\n" for line in translations).encode(), nl=False)
     if references is not None:
-        click.echo(f"BLEU {bleu(translations, references):.1f}", err=True)
+        score, signature = signed_bleu(translations, references)
+        click.echo(f"BLEU {score:.1f} ({signature})", err=True)
 
 
 def with_progress(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import nn
 
 from course_lib.files import PathLike
@@ -13,6 +14,8 @@ from course_lib.generation.writing import check_prompt, stream
 from course_lib.pretrained.language_models import check_room, load_language_model, read_config
 from course_lib.tokenization import BPE
 from course_lib.tokenization.published import settings_in
+from course_lib.training.room import blaming_the_machine
+from course_lib.training.storage.state import move
 
 
 @dataclass
@@ -22,14 +25,20 @@ class Writer:
     stop: set[int]
 
     @staticmethod
-    def load(source: PathLike, prompt: str | None = None) -> "Writer":
+    def load(
+        source: PathLike, prompt: str | None = None, *, device: torch.device | None = None
+    ) -> "Writer":
         """Whatever can be refused, such as this prompt, is refused before the weights are read."""
         _, config = read_config(source)
         check_room(source, config)
         tokenizer = BPE.from_pretrained(source)
         if prompt is not None:
             check_prompt(len(tokenizer.encode(prompt)), config.max_length)
-        return Writer(load_language_model(source), tokenizer, _stop_ids(source, tokenizer))
+        with blaming_the_machine(f"loading {source}"):
+            model: nn.Module = load_language_model(source)
+        return Writer(
+            move(model, device) if device else model, tokenizer, _stop_ids(source, tokenizer)
+        )
 
     def carry_on(self, ids: list[int], max_new_tokens: int, **sampling: Any) -> Iterator[str]:
         """The text that follows these ids, in pieces of whole characters."""

@@ -81,7 +81,7 @@ class Run:
     def load(folder: Path, device: torch.device) -> "Run":
         with state.reading_state(folder, KIND) as (saved, tensors):
             run = Run.begin(
-                Llama(LlamaConfig(**saved["config"])).to(device),
+                state.move(Llama(LlamaConfig(**saved["config"])), device),
                 BPE(saved["vocabulary"], saved["special_tokens"], merges=saved["merges"]),
                 Settings(**saved["settings"]),
                 saved["fingerprint"],

@@ -3,19 +3,39 @@
 from pathlib import Path
 from typing import Any
 
-import psutil
 import torch
 
+from course_lib.arguments import whole_number
 from course_lib.language_training import settings, texts
 from course_lib.language_training.export import FILES
 from course_lib.language_training.run import History, Run
-from course_lib.llama import Llama
+from course_lib.llama import Llama, LlamaConfig
+from course_lib.pretrained.language_models import MOST_LAYERS
 from course_lib.tokenization import BPE
+from course_lib.training.room import at_most, check_memory
 from course_lib.training.settings import quieten
 from course_lib.training.step import reseed
 from course_lib.training.storage.state import CHECKPOINT
 
 DEFAULT_MINUTES = 5.0
+# A deeper model would not load. The other two are beyond any memory and any text.
+LARGEST = {"n_layers": MOST_LAYERS, "d_model": 10**9, "context": 10**9}
+
+
+def check_sizes(choices: dict[str, Any], device: torch.device) -> None:
+    """Refuse sizes that no text could make fit, before time is spent on a vocabulary."""
+    least = dict(zip(("d_model", "n_layers"), settings.SIZES[0], strict=True)) | {"context": 1}
+    sizes = {name: whole_number(name, choices.get(name, least[name]), 1) for name in least}
+    for name, largest in LARGEST.items():
+        at_most(name, sizes[name], largest)
+    config = settings.sized(sizes["d_model"], sizes["n_layers"], vocab_size=257, max_length=1)
+    _check_room(config, 1, device)
+
+
+def _check_room(config: LlamaConfig, rows: int, device: torch.device) -> None:
+    work = f"training with d_model={config.d_model}, n_layers={config.n_layers}"
+    work += f", context={config.max_length}" if config.max_length > 1 else ""
+    check_memory(settings.bytes_to_train(config, rows), device, work, "choose smaller sizes")
 
 
 def begin(
@@ -29,15 +49,7 @@ def begin(
     history = History(budget=60 * (minutes or DEFAULT_MINUTES))
     work = settings.measure_speed(device) * history.budget
     config, chosen = settings.plan(len(ids), tokenizer.vocab_size, work, choices)
-    needed, free = settings.bytes_to_train(config, chosen.rows), psutil.virtual_memory().available
-    if device.type == "cuda":
-        free = min(free, torch.cuda.mem_get_info(device)[0])
-    if needed > free:
-        raise ValueError(
-            f"a model of {settings.n_parameters(config):,} parameters and a context of "
-            f"{config.max_length:,} needs about {needed / 1e9:,.1f} GB of memory to train, and "
-            f"{free / 1e9:,.1f} GB are free; choose smaller sizes"
-        )
+    _check_room(config, chosen.rows, device)
     reseed(chosen.seed, "weights")
     model = Llama(config)
     quieten(model)

@@ -14,8 +14,9 @@ from course_lib.language_training import texts
 from course_lib.language_training.run import Run
 from course_lib.language_training.scoring import loss_of, nats_a_character
 from course_lib.language_training.settings import vocab_size_for
-from course_lib.language_training.starting import begin, resume
+from course_lib.language_training.starting import begin, check_sizes, resume
 from course_lib.training.loop import Step, learn, progress_bar, reporter, run_to_the_end
+from course_lib.training.room import at_most, blaming_the_machine
 from course_lib.training.starting import fingerprint
 from course_lib.training.storage.state import claiming
 from course_lib.training.storage.text import tidy
@@ -25,6 +26,7 @@ WARM_UP_STEPS = 20
 MOST_SCORES, SECONDS_A_SCORE = 8, 15  # Each score comes with a sample, and takes time.
 SCORED_TOKENS = 16_000  # Of the held-out text, during the run. At the end all of it is scored.
 SAVE_SECONDS = 30.0
+MOST_MINUTES = 1_000_000
 BAR = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
@@ -42,6 +44,7 @@ def train_language_model(
     started, say = time.monotonic(), reporter(progress)
     if minutes is not None and not 0 < minutes < math.inf:
         raise ValueError(f"minutes={minutes} is not allowed; give a number above 0, such as 5")
+    at_most("minutes", minutes or 0, MOST_MINUTES)
     place = choose_device(device)
     given = None if valid is None else texts.read_texts([valid], texts.MOST_VALID_BYTES)[0]
     files = texts.read_texts(paths, texts.MOST_BYTES)
@@ -50,8 +53,14 @@ def train_language_model(
     text, held_out = texts.split(files, given)
     del files
     mark = fingerprint([*map(fingerprint, texts.pieces(text)), held_out])
-    with claiming(out), torch.random.fork_rng([]):
+    with (
+        blaming_the_machine("training", "choose smaller sizes"),
+        claiming(out),
+        torch.random.fork_rng([]),
+    ):
         run = resume(out, mark, minutes, choices, place)
+        if run is None:
+            check_sizes(choices, place)
         tokenizer = run.tokenizer if run else texts.learn_vocabulary(text, vocab_size_for(text))
         ids, held_out_ids = texts.encode(tokenizer, text), texts.encode(tokenizer, held_out)
         if min(len(ids), len(held_out_ids)) < 2:

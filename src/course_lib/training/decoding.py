@@ -13,9 +13,12 @@ from course_lib.model.cache import KVCache
 from course_lib.model.cached_decoder import CACHED_SCHEMES, layers_of, read_on
 from course_lib.model.shapes import Ids
 from course_lib.training.batches import END, PAD, START
+from course_lib.training.room import at_most
 from course_lib.training.step import stacks
 
 __all__ = ["predictor"]
+
+WIDEST_BEAM = 100_000
 
 # Given some hypotheses, and which sentence each translates, the next token's log-probabilities.
 Predict = Callable[[Ids, Int[Tensor, " batch"]], Float[Tensor, "batch vocab_size"]]
@@ -81,13 +84,13 @@ def greedy_search(predict: Predict, limits: Limits) -> list[list[int]]:
     return without_marks(hypotheses)
 
 
-def _check_beam(beam_size: int, length_penalty: float) -> None:
-    whole_number("beam_size", beam_size, 1)
+def check_beam(beam_size: int, length_penalty: float = 1.0) -> None:
+    at_most("beam_size", whole_number("beam_size", beam_size, 1), WIDEST_BEAM)
     if not 0 <= length_penalty < math.inf:
         raise ValueError(f"length_penalty={length_penalty} is not allowed; 0 to 1 is usual")
 
 
-@checked_by(_check_beam)
+@checked_by(check_beam)
 def beam_search(
     predict: Predict, limits: Limits, beam_size: int = 4, length_penalty: float = 1.0
 ) -> list[list[int]]:

@@ -4,15 +4,18 @@ import math
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import torch
 from torch import nn
 
 from course_lib.config import TransformerConfig
 from course_lib.model import Transformer
 from course_lib.training.batches import SPECIAL_TOKENS
+from course_lib.training.room import at_most, check_memory
 
 __all__ = ["new_model"]
 
 _SMALLEST = {"seed": 0, "vocab_size": 256 + len(SPECIAL_TOKENS)}
+_LARGEST = {"n_encoder_layers": 1000, "n_decoder_layers": 1000}
 _SHARES = ("dropout", "label_smoothing")
 
 
@@ -55,7 +58,8 @@ class Settings:
             if name in _SHARES:
                 wanted, valid = "0 or more, below 1", _is(value, int, float) and 0 <= value < 1
             elif name == "learning_rate":
-                wanted, valid = "a number above 0", _is(value, int, float) and 0 < value < math.inf
+                wanted = "a small number above 0, such as 0.004"
+                valid = _is(value, int, float) and 0 < value <= 1e30  # Or a step overflows float32.
             else:
                 smallest = _SMALLEST.get(name, 1)
                 wanted = f"a whole number, {smallest} or more"
@@ -94,6 +98,42 @@ def changed(settings: Settings, choices: dict[str, Any]) -> Settings:
     if unknown := set(choices) - set(known):
         raise ValueError(f"there is no setting {min(unknown)!r}; choose from {', '.join(known)}")
     return replace(settings, **choices)
+
+
+def n_parameters(settings: Settings, vocab_size: int) -> int:
+    """Those in the matrices of ``new_model``."""
+    attention, feed_forward = 4 * settings.d_model, 2 * settings.d_ff
+    encoder = settings.n_encoder_layers * (attention + feed_forward)
+    decoder = settings.n_decoder_layers * (2 * attention + feed_forward)
+    return settings.d_model * (vocab_size + encoder + decoder)
+
+
+def bytes_to_train(settings: Settings, vocab_size: int, n_pairs: int, longest: int) -> int:
+    """Roughly: the weights with their gradients and saved copies, and what a step remembers."""
+    tokens = max(longest, min(settings.batch_tokens, n_pairs * longest))
+    attention = 8 * settings.d_model + 2 * settings.n_heads * longest
+    feed_forward = 4 * settings.d_model + 2 * settings.d_ff
+    encoder = settings.n_encoder_layers * (attention + feed_forward)
+    decoder = settings.n_decoder_layers * (2 * attention + feed_forward)
+    for_a_token = encoder + decoder + 3 * vocab_size
+    return 4 * (8 * n_parameters(settings, vocab_size) + tokens * for_a_token)
+
+
+def check_room(
+    settings: Settings,
+    device: torch.device,
+    vocab_size: int = _SMALLEST["vocab_size"],
+    n_pairs: int = 1,
+    longest: int = 1,
+) -> None:
+    """Refuse sizes that cannot be trained here. The defaults are the least that any pairs need."""
+    for name, largest in _LARGEST.items():
+        at_most(name, getattr(settings, name), largest)
+    names = ["d_model", "d_ff", "n_heads", "n_encoder_layers", "n_decoder_layers"]
+    names += ["vocab_size", "batch_tokens"]
+    sizes = ", ".join(f"{name}={getattr(settings, name)}" for name in names)
+    needed = bytes_to_train(settings, vocab_size, n_pairs, longest)
+    check_memory(needed, device, f"training with {sizes}", "choose smaller sizes")
 
 
 def new_model(settings: Settings, vocab_size: int) -> Transformer:

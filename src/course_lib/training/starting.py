@@ -1,10 +1,12 @@
 """Before the first step: checking the pairs, and beginning a run or picking one up."""
 
 import hashlib
+import heapq
 import json
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ import torch
 from course_lib.tokenization import BPE
 from course_lib.training.batches import SPECIAL_TOKENS, IdPair, group_by_length
 from course_lib.training.run import Run
-from course_lib.training.settings import changed, new_model, settings_for
+from course_lib.training.settings import changed, check_room, new_model, settings_for
 from course_lib.training.step import make_optimisers, reseed
 from course_lib.training.storage.pairs import Pair
 from course_lib.training.storage.state import CHECKPOINT
@@ -27,6 +29,9 @@ def begin(pairs: list[Pair], held_out: bool, choices: dict[str, Any], device: to
     kept = hold_out(pairs)[0] if held_out else pairs
     texts = (" " + sentence for pair in kept for sentence in pair)
     tokenizer = BPE.train(texts, settings.vocab_size, SPECIAL_TOKENS)
+    long = heapq.nlargest(100, chain.from_iterable(kept), key=lambda text: len(text.encode()))
+    longest = max(len(encode(tokenizer, sentence)) for sentence in long) + 1
+    check_room(settings, device, tokenizer.vocab_size, len(kept), longest)
     reseed(settings.seed, "weights")
     model = new_model(settings, tokenizer.vocab_size).to(device)
     translator = Translator(model, tokenizer, longest=0, length_ratio=1.0)

@@ -12,9 +12,10 @@ import torch
 from course_lib.files import PathLike
 from course_lib.training.batches import PAD, IdPair, group_by_length, make_batch
 from course_lib.training.loop import Step, learn, progress_bar, reporter, run_to_the_end
+from course_lib.training.room import at_most, blaming_the_machine
 from course_lib.training.run import Run
-from course_lib.training.scores import Validation, bleu
-from course_lib.training.settings import changed, settings_for
+from course_lib.training.scores import Validation, signed_bleu
+from course_lib.training.settings import changed, check_room, settings_for
 from course_lib.training.starting import begin, encode_pairs, hold_out, plan, resume, tidied
 from course_lib.training.step import next_token_loss, warm_up_and_decay
 from course_lib.training.storage.pairs import Pair
@@ -22,6 +23,7 @@ from course_lib.training.storage.state import claiming
 from course_lib.training.translator import Translator, choose_device
 
 WARM_UP_SHARE = 0.05
+MOST_EPOCHS = 1_000_000
 LARGE = 2_000_000  # Parameters. A smaller model gains little from a second thread.
 
 
@@ -50,7 +52,8 @@ def train(
     if not pairs:
         raise ValueError("there are no pairs to train on; give at least one")
     valid = None if valid is None else tidied(valid, "valid")
-    changed(settings_for(len(pairs)), settings)  # Refuse a bad setting before making a folder.
+    asked = changed(settings_for(len(pairs)), settings)
+    at_most("epochs", asked.epochs, MOST_EPOCHS)
     place, folder = choose_device(device), None if out is None else Path(out)
     say = reporter(progress)
 
@@ -58,9 +61,14 @@ def train(
         if folder and run:
             run.save(folder)
 
-    with claiming(folder) if folder else nullcontext(), torch.random.fork_rng([]):
+    with (
+        blaming_the_machine("training", "choose smaller sizes"),
+        claiming(folder) if folder else nullcontext(),
+        torch.random.fork_rng([]),
+    ):
         run = resume(folder, pairs, settings, place) if folder else None
         if run is None:
+            check_room(asked, place)  # The weights alone, so that the worst is refused at once.
             say("Learning a vocabulary.")
             run = begin(pairs, valid is None, settings, place)
         pairs, set_aside = hold_out(pairs) if run.held_out else (pairs, [])
@@ -68,7 +76,7 @@ def train(
         ids = encode_pairs(run.translator.tokenizer, pairs)
         if plan(run, ids, settings.get("epochs", run.settings.epochs)):
             save()
-        for line in _summary(run, pairs, valid):
+        for line in _summary(run, pairs, valid) if progress else ():
             say(line)
         done, n_steps = len(run.translator.losses), run.translator.n_steps
         bar = progress_bar(done, n_steps, progress, unit="step")
@@ -89,15 +97,18 @@ def _steps(
             _learn_from(run, batch)
             ends_epoch = len(losses) % per_epoch == 0
             if ends_epoch and valid:
-                scores = Validation(epoch, *_validate(translator, valid))
+                scores, signature = _validate(translator, valid, epoch)
                 translator.validations.append(scores)
-                say(_describe(scores))
+                say(_describe(scores, signature))
             recent = sum(losses[-50:]) / len(losses[-50:])
             yield Step(len(losses), f"epoch {epoch}, loss {recent:.2f}", milestone=ends_epoch)
 
 
-def _describe(scores: Validation) -> str:
-    return f"Epoch {scores.epoch}: validation loss {scores.loss:.3f}, greedy BLEU {scores.bleu:.1f}"
+def _describe(scores: Validation, signature: str) -> str:
+    return (
+        f"Epoch {scores.epoch}: validation loss {scores.loss:.3f}, "
+        f"greedy BLEU {scores.bleu:.1f} ({signature})"
+    )
 
 
 def _learn_from(run: Run, pairs: list[IdPair]) -> None:
@@ -110,7 +121,7 @@ def _learn_from(run: Run, pairs: list[IdPair]) -> None:
 
 
 @torch.no_grad()
-def _validate(translator: Translator, pairs: list[Pair]) -> tuple[float, float]:
+def _validate(translator: Translator, pairs: list[Pair], epoch: int) -> tuple[Validation, str]:
     total = n_tokens = 0.0
     for group in group_by_length(encode_pairs(translator.tokenizer, pairs), 1000, "valid"):
         batch = make_batch(group, translator.device)
@@ -118,7 +129,8 @@ def _validate(translator: Translator, pairs: list[Pair]) -> tuple[float, float]:
         total += real * next_token_loss(translator.model.eval(), batch).item()
         n_tokens += real
     sources, references = zip(*pairs, strict=True)
-    return total / n_tokens, bleu(translator.translate(sources, beam_size=1), references)
+    score, signature = signed_bleu(translator.translate(sources, beam_size=1), references)
+    return Validation(epoch, total / n_tokens, score), signature
 
 
 def _summary(run: Run, pairs: list[Pair], valid: list[Pair]) -> Iterator[str]:
@@ -126,7 +138,8 @@ def _summary(run: Run, pairs: list[Pair], valid: list[Pair]) -> Iterator[str]:
     done, size = len(translator.losses), sum(p.numel() for p in translator.model.parameters())
     if done == translator.n_steps:
         yield f"This run is complete. To train it further, ask for more epochs than {epochs}."
-        yield from map(_describe, translator.validations[-1:])
+        if valid:  # Scored afresh, since a checkpoint does not say how its BLEU was computed.
+            yield _describe(*_validate(translator, valid, epochs))
         return
     yield (
         f"Training {size:,} parameters on {len(pairs):,} pairs for {epochs} "

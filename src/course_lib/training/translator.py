@@ -15,12 +15,14 @@ from course_lib.model import Transformer
 from course_lib.threads import sharing_cores
 from course_lib.tokenization import BPE
 from course_lib.training.batches import END, SPECIAL_TOKENS, make_batch, pad
-from course_lib.training.decoding import beam_search, cached_predictor, greedy_search
+from course_lib.training.decoding import beam_search, cached_predictor, check_beam, greedy_search
+from course_lib.training.room import blaming_the_machine, check_memory
 from course_lib.training.scores import Validation
 from course_lib.training.step import stacks
 from course_lib.training.storage.checkpoint import Checkpoint, read_checkpoint
 from course_lib.training.storage.text import cut_to_fit, tidy, tidy_source
 
+_SMALLER = "choose a smaller beam or batch size"
 _INSIDE_SPECIAL = re.compile("|".join(f"(?<=<)(?={token[1:]})" for token in SPECIAL_TOKENS))
 
 
@@ -102,16 +104,18 @@ class Translator:
         sentences = list(sentences)
         if wrong := [sentence for sentence in sentences if not isinstance(sentence, str)]:
             raise ValueError(f"cannot translate {wrong[0]!r}; give each sentence as a string")
-        whole_number("beam_size", beam_size, 1)
+        check_beam(beam_size)
         whole_number("batch_size", batch_size, 1)
         lines = [cut_to_fit(tidy_source(sentence), self._fits) for sentence in sentences]
         ids = {piece: encode(self.tokenizer, piece) for pieces in lines for piece in pieces}
         waiting = sorted(ids, key=lambda piece: len(ids[piece]))
         done: dict[str, str] = {}
-        with sharing_cores() as cores:
-            for start in range(0, len(waiting), batch_size):
+        batches = [waiting[start : start + batch_size] for start in range(0, len(ids), batch_size)]
+        with sharing_cores() as cores, blaming_the_machine("translating", _SMALLER):
+            for pieces in batches[-2:]:  # The longest sentences. The last batch may be a small one.
+                self._check_room(len(pieces), len(ids[pieces[-1]]), beam_size)
+            for pieces in batches:
                 cores.adjust()
-                pieces = waiting[start : start + batch_size]
                 written = self._search([ids[piece] for piece in pieces], beam_size)
                 done.update(zip(pieces, map(self.tokenizer.decode, written), strict=True))
                 if on_progress:
@@ -125,6 +129,8 @@ class Translator:
         if not isinstance(sentence, str) or not tidy(sentence):
             raise ValueError(f"cannot align {sentence!r}; give one sentence, as a string")
         source = encode(self.tokenizer, tidy_source(sentence))
+        check_beam(beam_size)
+        self._check_room(1, len(source), beam_size)
         [target] = self._search([source], beam_size)
         batch = make_batch([(source, target)], self.device)
         encoder, decoder = stacks(self.model)
@@ -147,11 +153,22 @@ class Translator:
         # A model copes with a little more than it has seen, and cutting loses the context.
         return len(encode(self.tokenizer, text)) <= self.longest + 8
 
+    def _limit(self, source_length: int) -> int:
+        return math.ceil(2 * self.length_ratio * source_length) + 10
+
+    def _check_room(self, n_sentences: int, length: int, beam_size: int) -> None:
+        """Each hypothesis has its scores, its keys and values, and a record of its drafts."""
+        config, limit = self.model.config, self._limit(length)
+        cache = 2 * config.d_model * (config.n_decoder_layers + 1) * (length + limit)
+        searching = beam_size * (4 * config.vocab_size + cache + limit * (limit + 40))
+        encoding = length * (2 * config.d_ff + 3 * config.n_heads * length)
+        work = f"a beam of {beam_size:,} on a batch of {n_sentences:,}"
+        check_memory(4 * n_sentences * max(searching, encoding), self.device, work, _SMALLER)
+
     def _search(self, sources: Sequence[list[int]], beam_size: int) -> list[list[int]]:
         self.model.eval()
         predict = cached_predictor(self.model, pad([[*ids, END] for ids in sources], self.device))
-        room = [math.ceil(2 * self.length_ratio * len(ids)) + 10 for ids in sources]
-        limits = torch.tensor(room, device=self.device)
+        limits = torch.tensor([self._limit(len(ids)) for ids in sources], device=self.device)
         if beam_size == 1:
             return greedy_search(predict, limits)
         return beam_search(predict, limits, beam_size)

@@ -58,7 +58,7 @@ def read_checkpoint(folder: PathLike, device: torch.device, to_train: bool = Tru
         with torch.random.fork_rng(devices=[]):
             model = Transformer(TransformerConfig(**saved["config"]))
         state.restore_weights(model, tensors)
-        model.to(device).eval()
+        state.move(model, device).eval()
         # Torch takes seconds to make its first optimiser, and translating needs none.
         optimisers = state.restore_optimisers(make_optimisers(model), tensors) if to_train else []
         return Checkpoint(

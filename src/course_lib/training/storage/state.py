@@ -6,21 +6,25 @@ replaces them together.
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import filelock
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from course_lib.files import PathLike, replacing
+from course_lib.training.room import MachineError, blaming_the_machine
 
 CHECKPOINT = "checkpoint.safetensors"
+LOCK = ".training.lock"
 
 Tensors = dict[str, Tensor]
+Model = TypeVar("Model", bound=nn.Module)
 
 
 class Kind(NamedTuple):
@@ -57,12 +61,19 @@ def write_tensors(path: Path, tensors: Tensors, metadata: dict[str, str]) -> Non
 
 @contextmanager
 def reading_state(folder: PathLike, kind: Kind) -> Iterator[tuple[dict[str, Any], Tensors]]:
-    """Give the description and the tensors. An error in using them is blamed on the file."""
+    """Give the description and the tensors. An error in using them is blamed on the file.
+
+    Not so a lack of memory or a failing GPU: whoever is told "damaged" may delete a good run.
+    """
     path = Path(folder) / CHECKPOINT
-    if not path.is_file():
+    try:
+        path.open("rb").close()  # safetensors reports any file that it cannot open as missing.
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         raise ValueError(
             f"{folder} has no {CHECKPOINT}; name the folder that `{kind.command}` wrote"
-        )
+        ) from None
+    except OSError as error:
+        raise _unreadable(path, error) from None
     with _blaming(path, kind), safe_open(path, "pt") as file:
         metadata = dict(file.metadata())
         others = [key for key in metadata if key.startswith("course-") and key != kind.format]
@@ -80,6 +91,16 @@ def reading_state(folder: PathLike, kind: Kind) -> Iterator[tuple[dict[str, Any]
         )
     with _blaming(path, kind):
         yield saved, tensors
+
+
+def move(model: Model, device: torch.device) -> Model:
+    """``model.to(device)``. Whatever goes wrong in that is the device's fault."""
+    try:
+        with blaming_the_machine(f"moving the model to {device}"):
+            return model.to(device)
+    except RuntimeError as error:
+        said = str(error).strip().split("\n")[0]
+        raise MachineError(f"cannot use {device} ({said}); choose another --device") from None
 
 
 def restore_weights(model: nn.Module, tensors: Tensors, label: str = "model") -> None:
@@ -100,11 +121,15 @@ def restore_optimisers(optimisers: list[Optimizer], tensors: Tensors) -> list[Op
 
 @contextmanager
 def claiming(folder: Path) -> Iterator[None]:
-    """Keep any other run out of the folder. The claim ends with the process, however that ends."""
+    """Keep any other run out of the folder. The claim ends with the process, however that ends.
+
+    A new folder is taken away again if nothing was saved in it.
+    """
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file; name a folder to train in")
+    made = [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".training.lock")
+    lock = filelock.FileLock(folder / LOCK)
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
@@ -114,15 +139,32 @@ def claiming(folder: Path) -> Iterator[None]:
             unfinished.unlink()
         yield
     finally:
+        unused = made and all(path.name == LOCK for path in folder.glob("*"))
         lock.release()
+        if unused:
+            with suppress(OSError):
+                (folder / LOCK).unlink(missing_ok=True)
+                for each in made:
+                    each.rmdir()
 
 
 @contextmanager
 def _blaming(path: Path, kind: Kind) -> Iterator[None]:
     try:
-        yield
+        with blaming_the_machine(f"loading {path}"):
+            yield
+    except MachineError:
+        raise
+    except OSError as error:
+        raise _unreadable(path, error) from None
     except (SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise ValueError(
             f"{path} is damaged, or `{kind.command}` did not write it ({error}); "
             "restore it from a copy, or train in a new folder"
         ) from None
+
+
+def _unreadable(path: Path, error: OSError) -> ValueError:
+    return ValueError(
+        f"cannot read {path}: {error.strerror or error}; check its permissions and its disk"
+    )
