@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from jaxtyping import Float
 from numpy.typing import ArrayLike
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 
-from course_lib import hub
+from course_lib import hub, model_files
 from course_lib.arguments import converted_by, whole_number, whole_numbers
 from course_lib.cooccurrence import count_adjacent, learn_table, split_words
 from course_lib.files import PathLike
@@ -110,7 +110,7 @@ class WordVectors:
     def from_pretrained(cls, name_or_folder: PathLike = hub.BERT) -> Self:
         """The embedding table of a BERT model. None of its other weights are read."""
         words = WordPiece.from_pretrained(name_or_folder).vocabulary
-        table = _read_table(hub.fetch(name_or_folder, "model.safetensors"))
+        table = _read_table(name_or_folder)
         return cls(words, table[: len(words)])  # Some models pad the table with unused rows.
 
     def id(self, word: str) -> int:
@@ -175,21 +175,20 @@ class WordVectors:
         return f"<WordVectors: {len(self):,} words, width {self.table.shape[1]}>"
 
 
-def _read_table(path: PathLike) -> np.ndarray:
-    try:
-        with safe_open(path, framework="numpy") as file:
+def _read_table(source: PathLike) -> np.ndarray:
+    for path in model_files.weight_files(source, TABLE_NAME):
+        with model_files.open_tensors(source, path, "numpy") as file:
             stored = file.keys()
-            names = [name for name in stored if name.endswith(TABLE_NAME)]
-            if not names:
-                raise ValueError(f"{path} has no tensor {TABLE_NAME}; give a BERT model")
-            dtype = file.get_slice(names[0]).get_dtype()
-            if dtype == "BF16":
-                return _read_bfloat16(path, names[0])
-            if dtype not in ("F16", "F32", "F64"):
-                raise ValueError(f"the table in {path} is stored as {dtype}; save it as float32")
-            return file.get_tensor(names[0]).astype(np.float32, copy=False)
-    except SafetensorError as error:
-        raise ValueError(f"{path} is damaged ({error}); download it again") from None
+            if name := next((name for name in stored if name.endswith(TABLE_NAME)), None):
+                dtype = file.get_slice(name).get_dtype()
+                if dtype == "BF16":
+                    return _read_bfloat16(path, name)
+                if dtype not in ("F16", "F32", "F64"):
+                    raise ValueError(
+                        f"the table in {path} is stored as {dtype}; save it as float32"
+                    )
+                return file.get_tensor(name).astype(np.float32, copy=False)
+    raise ValueError(f"{source} has no tensor {TABLE_NAME}; give a BERT model")
 
 
 def _read_bfloat16(path: PathLike, name: str) -> np.ndarray:

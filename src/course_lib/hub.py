@@ -1,9 +1,10 @@
-"""The only module that downloads: files of published models, from the Hugging Face hub."""
+"""Files of published models: from a folder, from the cache, or from the Hugging Face hub."""
 
 import os
 import re
 import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from course_lib import hub_network
@@ -52,18 +53,16 @@ LESSON_FILES: dict[str, dict[str, tuple[str, ...]]] = {
     "encoder": {BERT: _WHOLE},
     "gpt2": {GPT2: _WHOLE},
 }
-PATIENCE_SECONDS = 5.0
+PATIENCE_SECONDS = 5.0  # To connect, and twice this for an answer, unless the user sets a time-out.
 
+_LFS_POINTER = b"version https://git-lfs"
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 
 def fetch(name_or_folder: PathLike, filename: str) -> Path:
     """The path of one file of a model: from a folder, else from the cache, else from the hub."""
     name = os.fspath(name_or_folder)
-    if path := _at_hand(name, filename):
-        return path
-    hub_network.require_hub(name, filename, PATIENCE_SECONDS)
-    return hub_network.download(name, filename)
+    return _at_hand(name, filename) or _download(name, filename)
 
 
 def read_start(name_or_folder: PathLike, filename: str, n_bytes: int) -> tuple[bytes, int]:
@@ -80,13 +79,22 @@ def read_start(name_or_folder: PathLike, filename: str, n_bytes: int) -> tuple[b
     return hub_network.read_start(name, filename, n_bytes)
 
 
-def remedy_for_damage(name_or_folder: PathLike, filename: str) -> str:
+def remedy_for_damage(name_or_folder: PathLike, filename: str, *others: str) -> str:
     """What to do about a damaged file, worded to follow a semicolon."""
     name = os.fspath(name_or_folder)
-    if os.path.isdir(name):
-        return f"replace {filename} with a whole copy from where it came, or save the model again"
-    # Without the flag, the client hands back the copy that it has.
-    return f"run `hf download {name} {shlex.quote(filename)} --force-download` to replace it"
+    if not os.path.isdir(name):  # Without the flag, the client hands back the copy that it has.
+        files = shlex.join([filename, *others])
+        return f"run `hf download {name} {files} --force-download` for a fresh copy"
+    with suppress(HubError):
+        if read_start(name, filename, len(_LFS_POINTER))[0] == _LFS_POINTER:
+            return f"it is only a Git LFS pointer, so run `git lfs pull` in {name}"
+    other = "save the model again" if filename.endswith(".safetensors") else "mend it"
+    return f"copy {filename} again from where the model came, or {other}"
+
+
+def fetch_again(name: str, filename: str) -> Path:
+    """Replace the cache's copy of a file. If the download fails, that copy stays."""
+    return _download(name, filename, again=True)
 
 
 def fetch_optional(name_or_folder: PathLike, filename: str) -> Path | None:
@@ -97,17 +105,30 @@ def fetch_optional(name_or_folder: PathLike, filename: str) -> Path | None:
         return None
 
 
+def first_of(name_or_folder: PathLike, *filenames: str) -> Path | None:
+    """The first of these files that can be had, or ``None`` if the model has none of them."""
+    offline = None
+    for filename in filenames:
+        try:
+            if _may_have(name_or_folder, filename):
+                return fetch(name_or_folder, filename)
+        except MissingFileError:
+            continue
+        except OfflineError as error:  # A later one may be in the cache.
+            offline = offline or error
+    if offline:
+        raise offline
+    return None
+
+
 def find(name_or_folder: PathLike, filename: str, needed: bool = True) -> Path | None:
-    """A file that a model may not have. One that is not ``needed`` is absent if it is not had."""
-    name = os.fspath(name_or_folder)
-    if filename not in COURSE_FILES.get(name, [filename]) and not os.path.isdir(name):
-        return None
-    try:
-        return fetch_optional(name, filename)
-    except HubError:
-        if needed:
-            raise
-        return None
+    """A file that a model may not have. Offline, one that is not in the cache counts as absent.
+
+    One that is not ``needed`` counts as absent too if the hub answers, but does not give it.
+    """
+    with suppress(OfflineError if needed else HubError):
+        return first_of(name_or_folder, filename)
+    return None
 
 
 def files_of(lessons: Iterable[str]) -> list[tuple[str, str]]:
@@ -118,9 +139,10 @@ def files_of(lessons: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def is_cached(name: str, filename: str) -> bool:
-    from huggingface_hub import try_to_load_from_cache
-
-    return isinstance(try_to_load_from_cache(name, filename), str)
+    try:
+        return not os.path.isdir(name) and _at_hand(name, filename) is not None
+    except HubError:
+        return False
 
 
 def download_course_files() -> list[Path]:
@@ -135,6 +157,11 @@ def why_unavailable() -> str | None:
     except HubError as error:
         return str(error)
     return None
+
+
+def _download(name: str, filename: str, again: bool = False) -> Path:
+    hub_network.require_hub(name, filename, PATIENCE_SECONDS)
+    return hub_network.download(name, filename, again)
 
 
 def _at_hand(name: str, filename: str) -> Path | None:
@@ -152,6 +179,26 @@ def _at_hand(name: str, filename: str) -> Path | None:
         cached = try_to_load_from_cache(name, filename)
     if isinstance(cached, str):
         return Path(cached)
-    if cached is not None:  # The cache also remembers which files a model does not have.
+    # The cache also remembers the files that were asked for in vain.
+    if cached is not None or _left_out_of_listing(name, filename):
         raise hub_network.missing(name, filename)
     return None
+
+
+def _left_out_of_listing(name: str, filename: str) -> bool:
+    """When a newer client downloads a whole model, it keeps the list of its files."""
+    import huggingface_hub
+
+    folder = Path(huggingface_hub.constants.HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
+    if not os.path.isdir(folder / "trees"):  # Reading the list takes a slow import.
+        return False
+    try:
+        return filename not in {file.path for file in huggingface_hub.get_cached_repo_tree(name)}
+    except Exception:  # There is no list, or this client is too old to read one.
+        return False
+
+
+def _may_have(name_or_folder: PathLike, filename: str) -> bool:
+    """The lessons' models are known, so the hub is never asked for files that they do not need."""
+    name = os.fspath(name_or_folder)
+    return filename in COURSE_FILES.get(name, [filename]) or os.path.isdir(name)

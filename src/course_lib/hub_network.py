@@ -5,10 +5,10 @@ import os
 import re
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from course_lib.stopped_cells import explain_later_cells
@@ -52,11 +52,11 @@ def require_hub(name: str, filename: str, patience: float) -> None:
         raise _offline(name, filename, " while HF_HUB_OFFLINE is set; unset it and try again")
     with _asking:
         until, obstacle = _findings.get(constants.ENDPOINT, (0.0, None))
-        if (start := time.monotonic()) >= until:
+        if (start := monotonic()) >= until:
             obstacle = _probe(constants.ENDPOINT, patience)
             # A failure is kept for as long as it took: the next file does not wait again, and
             # someone who has since connected is not turned away.
-            now = time.monotonic()
+            now = monotonic()
             until = now + (now - start if obstacle else TRUST_SECONDS)
             _findings[constants.ENDPOINT] = until, obstacle
     if obstacle:
@@ -192,8 +192,8 @@ def _obstacle(error: BaseException) -> str:
 
 def _offline(name: str, filename: str, obstacle: str) -> OfflineError:
     return OfflineError(
-        f"{filename} of {name} is not in the cache and the hub cannot be reached{obstacle} "
-        "(`course download` fetches the lessons' files), or give a folder that holds it"
+        f"{filename} of {name} is not in the cache and the hub cannot be reached{obstacle}; or "
+        "give a folder that holds it (`course download` fetches the lessons' files)"
     )
 
 
@@ -235,6 +235,8 @@ def _explain(error: Exception, name: str, filename: str) -> HubError:
         return _offline(
             name, filename, ", because something else answers for it; sign in to the network"
         )
+    if isinstance(error, UnicodeEncodeError):  # The token is the one header that users write.
+        return HubError(f"{failed}: the token is not ASCII; mend HF_TOKEN or run `hf auth login`")
     cache, said = constants.HF_HUB_CACHE, " ".join(str(error).split())
     code = getattr(error, "errno", None)
     # The client's faster downloader is not Python, and gives only the system's words.

@@ -92,6 +92,17 @@ def test_old_names_and_a_config_saved_on_windows(tmp_path):
     assert_same_states(tmp_path, theirs)
 
 
+@pytest.mark.parametrize("named", [[], ["architectures"]])
+def test_a_config_from_before_model_type(tmp_path, named):
+    theirs = saved(tmp_path, "BertForMaskedLM")
+    path = tmp_path / "config.json"
+    settings = json.loads(path.read_text())
+    keys = [*SIZES, "hidden_act", "type_vocab_size", *named]
+    path.write_text(json.dumps({key: settings[key] for key in keys}))
+    assert_same_states(tmp_path, theirs)
+    torch.testing.assert_close(load_masked_lm(tmp_path)(IDS), theirs(IDS).logits, atol=1e-4, rtol=0)
+
+
 def test_half_precision_is_widened(tmp_path):
     theirs = saved(tmp_path).bfloat16().float()
     edit_tensors(tmp_path, lambda tensors: {name: t.bfloat16() for name, t in tensors.items()})
@@ -121,6 +132,8 @@ def test_a_missing_tensor_is_named(tmp_path):
     [
         ({"intermediate_size": 18}, r"intermediate.dense.weight .* \(17, 24\).* \(18, 24\)"),
         ({"model_type": "roberta"}, "model_type='roberta'"),
+        ({"model_type": None, "architectures": ["RobertaModel"]}, "model_type=None"),
+        ({"model_type": None, "architectures": None, "pad_token_id": 1}, "model_type=None"),
         ({"hidden_act": "silu"}, "hidden_act='silu'"),
         ({"position_embedding_type": "relative_key"}, "relative_key"),
         ({"is_decoder": True}, "is_decoder"),

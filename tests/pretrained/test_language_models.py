@@ -58,6 +58,16 @@ def test_the_base_of_rope_is_read_where_older_files_have_it(tmp_path):
     assert gap(load_language_model(tmp_path), theirs) < 1e-4
 
 
+@pytest.mark.parametrize("dropped", [{"model_type"}, {"model_type", "architectures"}])
+def test_a_gpt2_config_from_before_model_type(tmp_path, dropped):
+    theirs = random_gpt2()
+    theirs.save_pretrained(tmp_path)
+    path = tmp_path / "config.json"
+    settings = json.loads(path.read_text())
+    path.write_text(json.dumps({key: settings[key] for key in settings.keys() - dropped}))
+    assert gap(load_language_model(tmp_path), theirs) < 1e-4
+
+
 def test_rope_agrees_far_into_a_long_text(tmp_path):
     theirs = random_llama(num_hidden_layers=1, num_attention_heads=1, num_key_value_heads=1,
                           hidden_size=32, head_dim=32, max_position_embeddings=2000)  # fmt: skip

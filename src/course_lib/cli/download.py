@@ -2,7 +2,7 @@
 
 import click
 
-from course_lib import hub
+from course_lib import hub, model_files
 
 LESSONS = [*map(str, range(1, 15)), "tensors", "learning", "encoder", "gpt2"]
 
@@ -14,6 +14,7 @@ def download(lessons: tuple[str, ...], only_list: bool) -> None:
     """Fetch the pretrained files once, for work offline.
 
     A LESSON is a chapter's number, or a workshop: encoder or gpt2. With none, all are fetched.
+    A damaged file in the cache is replaced.
     """
     chosen = [lesson.lstrip("0") for lesson in lessons]
     if unknown := [given for given in lessons if given.lstrip("0") not in LESSONS]:
@@ -22,16 +23,18 @@ def download(lessons: tuple[str, ...], only_list: bool) -> None:
     if not files:
         click.echo(f"Nothing needs to be downloaded for {', '.join(lessons)}.")
         return
-    missing = [file for file in files if not hub.is_cached(*file)]
+    missing = [file for file in files if not model_files.is_whole(*file)]
+    damaged = [file for file in missing if hub.is_cached(*file)]
     for name in dict.fromkeys(name for name, _ in files):
         users = [each for each in chosen or LESSONS if name in hub.LESSON_FILES.get(each, ())]
         state = "to fetch" if name in dict(missing) else "in the cache"
+        state = "damaged, to fetch again" if name in dict(damaged) else state
         size = megabytes([file for file in files if file[0] == name])
         click.echo(f"{size:>9}  {name}, for {', '.join(users)}: {state}")
     if only_list:
         click.echo(f"{megabytes(missing):>9}  to fetch in all")
         return
-    paths = [hub.fetch(*file) for file in files]
+    paths = [(hub.fetch_again if file in damaged else hub.fetch)(*file) for file in files]
     total = sum(path.stat().st_size for path in paths) / 1e6
     click.echo(f"{len(paths)} files ({total:,.0f} MB) are in the cache. You can work offline.")
 

@@ -4,15 +4,19 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NoReturn
 
+from jinja2 import TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from course_lib import hub
-from course_lib.files import PathLike, read_text
+from course_lib import hub, model_files
+from course_lib.files import PathLike
 from course_lib.tokenization.published import settings_in
 
 Message = Mapping[str, str]
+
+FILE, SETTINGS = "chat_template.jinja", "tokenizer_config.json"
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,14 @@ class ChatTemplate:
     @staticmethod
     def from_pretrained(name_or_folder: PathLike) -> "ChatTemplate":
         """Read the template of a model on the hub or in a folder."""
-        settings = settings_in(name_or_folder, "tokenizer_config.json")
-        path = hub.find(name_or_folder, "chat_template.jinja", needed=False)
-        source = read_text(path) if path else settings.get("chat_template")
+        settings = settings_in(name_or_folder, SETTINGS)
+        if settings.get("chat_template"):
+            path = hub.find(name_or_folder, FILE, needed=False)
+        else:  # Offline, this says that it cannot look, and not that there is no template.
+            path = hub.first_of(name_or_folder, FILE, *([] if settings else [SETTINGS]))
+        source = settings.get("chat_template")
+        if path and path.name == FILE:
+            source = _read_template(name_or_folder, path)
         if isinstance(source, list):  # Several, each with a name.
             named = [each for each in source if isinstance(each, dict)]
             source = {each.get("name"): each.get("template") for each in named}.get("default")
@@ -73,6 +82,18 @@ class ChatTemplate:
         except Exception as error:  # A template can raise whatever Python can.
             cause = " ".join(str(error).split()) or type(error).__name__
             raise ValueError(f"the model's chat template failed: {cause}") from None
+
+
+def _read_template(source: PathLike, path: Path) -> str:
+    text = model_files.read_text(source, path)
+    try:
+        _sandbox().parse(text)
+    except TemplateSyntaxError as error:  # Any other fault is reported when it is rendered.
+        if "end of template" in str(error) or "unexpected char" in str(error):
+            raise model_files.damaged(source, path, "it is cut short") from None
+    if not text:
+        raise model_files.damaged(source, path, "it is empty")
+    return text
 
 
 def _sandbox() -> ImmutableSandboxedEnvironment:

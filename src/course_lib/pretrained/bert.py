@@ -4,11 +4,10 @@ from typing import Any
 
 import torch
 
-from course_lib import hub
 from course_lib.config import TransformerConfig
 from course_lib.files import PathLike
 from course_lib.model import Encoder
-from course_lib.pretrained.checkpoint import Checkpoint, read_json, refuse_others
+from course_lib.pretrained.checkpoint import Checkpoint, read_settings, refuse_others
 
 # What a key means when config.json leaves it out: the settings of BERT base.
 DEFAULTS = {
@@ -102,7 +101,7 @@ def bert_config(settings: dict[str, Any]) -> TransformerConfig:
 
 
 def read_config(source: PathLike) -> TransformerConfig:
-    settings = DEFAULTS | read_json(hub.fetch(source, "config.json"))
+    settings = DEFAULTS | read_settings(source)
     refuse_others(source, settings, SUPPORTED)
     if settings.get("auto_map"):
         raise ValueError(f"{source} brings its own model code (auto_map); choose a plain BERT")

@@ -1,28 +1,37 @@
 """Reading a published model's files: its settings, and its tensors from safetensors only."""
 
-import json
+import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
-from course_lib import hub
-from course_lib.files import PathLike, read_text
+from course_lib import hub, model_files
+from course_lib.files import PathLike
 
 OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(read_text(path, max_bytes=20_000_000))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid JSON ({error}); download it again") from None
-    if not isinstance(content, dict):
-        raise ValueError(f"{path} does not hold a JSON object; download it again")
-    return content
+def read_settings(source: PathLike) -> dict[str, Any]:
+    """A model's ``config.json``, with the ``model_type`` that the oldest ones leave out."""
+    settings = model_files.read_json(source, hub.fetch(source, "config.json"))
+    return settings | {"model_type": settings.get("model_type") or _old_type(settings)}
+
+
+def _old_type(settings: Mapping[str, Any]) -> str | None:
+    named = settings.get("architectures")
+    first = str(named[0] if isinstance(named, list) else named) if named else ""
+    if found := re.fullmatch(r"(Bert|GPT2)(Model|For\w+|\w+Heads?Model)", first):
+        return found[1].lower()
+    if named:
+        return None
+    if {"n_embd", "n_layer"} <= settings.keys() and "afn" not in settings:  # afn is GPT-1's.
+        return "gpt2"
+    # RoBERTa has BERT's keys and tensors, but one segment, and positions that start after its
+    # padding id. Read as a BERT, it would give wrong vectors and no error.
+    two_segments = settings.get("type_vocab_size", 1) != 1
+    return "bert" if two_segments and not settings.get("pad_token_id") else None
 
 
 def refuse_others(
@@ -44,33 +53,14 @@ def plain_name(stored: str, prefix: str) -> str:
     return f"{module}.{OLD_ENDINGS.get(ending, ending)}"
 
 
-def weight_files(source: PathLike) -> list[Path]:
-    if whole := hub.fetch_optional(source, "model.safetensors"):
-        return [whole]
-    index = hub.fetch_optional(source, "model.safetensors.index.json")
-    if index is None:
-        raise ValueError(
-            f"{source} has no model.safetensors. Other formats are not read, because a pickle can "
-            "run code; convert the model with transformers' save_pretrained"
-        )
-    shards = read_json(index).get("weight_map")
-    if not isinstance(shards, dict):
-        raise ValueError(f"{index} has no weight_map; download it again")
-    names = {Path(str(name)).name for name in shards.values()}
-    return [hub.fetch(source, name) for name in sorted(names)]
-
-
 class Checkpoint:
     """The tensors of one published model, each read only when it is asked for."""
 
     def __init__(self, source: PathLike, prefix: str = "bert.") -> None:
         self.source = source
         self._stored: dict[str, tuple[Any, str]] = {}
-        for path in weight_files(source):
-            try:
-                file = safe_open(path, framework="pt")
-            except SafetensorError as error:
-                raise ValueError(f"{path} is damaged ({error}); download it again") from None
+        for path in model_files.weight_files(source):
+            file = model_files.open_tensors(source, path, "pt")
             names = file.keys()
             self._stored |= {plain_name(name, prefix): (file, name) for name in names}
         self.unread = dict.fromkeys(self._stored)

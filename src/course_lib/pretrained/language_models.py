@@ -6,13 +6,12 @@ from types import ModuleType
 import psutil
 import torch
 
-from course_lib import hub
 from course_lib.config import TransformerConfig
 from course_lib.files import PathLike
 from course_lib.llama import Llama, LlamaConfig
 from course_lib.model import Transformer
 from course_lib.pretrained import gpt2, llama
-from course_lib.pretrained.checkpoint import Checkpoint, read_json, refuse_others
+from course_lib.pretrained.checkpoint import Checkpoint, read_settings, refuse_others
 
 Config = TransformerConfig | LlamaConfig
 
@@ -57,7 +56,7 @@ def load_language_model(name_or_folder: PathLike) -> Transformer | Llama:
 
 
 def read_config(source: PathLike) -> tuple[ModuleType, Config]:
-    settings = read_json(hub.fetch(source, "config.json"))
+    settings = read_settings(source)
     refuse_others(source, settings, {"model_type": list(FAMILIES)})
     family = FAMILIES[settings["model_type"]]
     settings = family.DEFAULTS | settings

@@ -195,7 +195,8 @@ class Tokenizer(ABC):
         maker: Any = cls if cls is not Tokenizer else cls._kinds[kind]
         fits = issubclass(maker, cls._kinds[kind])
         require(fits, f"{source} holds a {kind}, not a {cls.__name__}; use {kind}.{method}")
-        with storage.blaming(source):
+        remedy = published.remedy(source) if method == "from_pretrained" else storage.REMEDY
+        with storage.blaming(source, remedy):
             description["special_tokens"] = [AddedToken(**t) for t in description["special_tokens"]]
             return maker(**description)
 

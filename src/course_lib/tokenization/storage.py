@@ -10,6 +10,7 @@ from course_lib.files import PathLike, read_text, write_text
 from course_lib.tokenization.checks import require
 
 FORMAT, VERSION = "course_lib.tokenizer", 2
+REMEDY = "save or copy it again"
 
 ADDED_TOKEN = {"content": str, "special": bool, "normalized": bool, "lstrip": bool, "rstrip": bool}
 _SHARED = {
@@ -93,7 +94,7 @@ def fits(value: Any, shape: Any) -> bool:
 
 
 @contextmanager
-def blaming(source: PathLike) -> Iterator[None]:
+def blaming(source: PathLike, remedy: str = REMEDY) -> Iterator[None]:
     """Say which file a fault is in, and what to do about it."""
     try:
         yield
@@ -101,6 +102,4 @@ def blaming(source: PathLike) -> Iterator[None]:
         cause = str(error)
         if isinstance(error, json.JSONDecodeError):
             cause = f"it is cut short or is not JSON: {cause}"
-        raise ValueError(
-            f"{source} is damaged ({cause}); save, copy or download it again"
-        ) from None
+        raise ValueError(f"{source} is damaged ({cause}); {remedy}") from None
