@@ -1,8 +1,15 @@
+import bz2
 import gzip
+import lzma
+import pickle
+import zipfile
 
+import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import save_file
 
 from course_lib.files import decode, read_text, replacing, write_text
 
@@ -63,3 +70,41 @@ def test_an_interrupted_write_keeps_the_old_file(tmp_path):
         raise KeyboardInterrupt
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def _workbook(path):
+    book = openpyxl.Workbook()
+    book.active.append(["a cat", "un chat"])
+    with open(path, "wb") as file:
+        book.save(file)
+
+
+def _archive(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("fra.txt", "a cat\tun chat\n")
+
+
+@pytest.mark.parametrize(
+    ("write", "named"),
+    [
+        (_workbook, "an Excel workbook"),
+        (_archive, "a zip archive"),
+        (lambda path: path.write_bytes(b"GGUF\3\0\0\0" + bytes(9000)), "a GGUF file"),
+        (lambda path: path.write_bytes(pickle.dumps({"weight": [1.0]})), "a pickle"),
+        (lambda path: path.write_bytes(bz2.compress(b"a cat")), "bzip2"),
+        (lambda path: path.write_bytes(lzma.compress(b"a cat")), "xz"),
+        (lambda path: save_file({"weight": np.zeros(3)}, path), "a safetensors file"),
+    ],
+)
+@pytest.mark.parametrize("limit", [None, 4000])
+def test_another_format_is_named_whatever_its_name_and_size(tmp_path, write, named, limit):
+    write(tmp_path / "pairs.txt")
+    with pytest.raises(ValueError, match=named):
+        read_text(tmp_path / "pairs.txt", limit)
+
+
+@pytest.mark.parametrize("text", ["GGUF is a format", "PAR1\tone", "PK\t1", "BZh", "%PDF", '{"a"'])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_text_that_begins_like_another_format_is_text(tmp_path, text, encoding):
+    (tmp_path / "text").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "text") == text

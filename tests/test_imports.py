@@ -32,6 +32,8 @@ def test_imports_run_one_way():
     for path in LIBRARY.rglob("*.py"):
         own = depth(path.relative_to(LIBRARY).parts[0].removesuffix(".py"))
         for top, *rest in imports_of(path):
+            if (path, top) == (LIBRARY / "counting/routes/builder.py", "transformers"):
+                continue  # A script, run in its own process and only where that is installed.
             upwards = top == "course_lib" and rest and depth(rest[0]) < own
             if upwards or top in ORACLES or (own == len(LAYERS) and top in NOT_IN_THE_CORE):
                 faults.append(f"{path.relative_to(LIBRARY)} imports {'.'.join([top, *rest])}")

@@ -14,6 +14,24 @@ __all__ = ["read_text"]
 
 PathLike = str | os.PathLike[str]
 
+_AS_TEXT, _UNPACK = "save it as UTF-8 text, such as CSV", "unpack it, and give the file inside"
+_AS_MODEL = "for a model, give its config.json, or a folder or hub name with safetensors"
+# What people bring in place of text, by its first bytes.
+_NOT_TEXT = [
+    (rb"GGUF(.\0\0\0|\0\0\0.)", "a GGUF file", _AS_MODEL),
+    (rb'.{4}\0{4}\{"', "a safetensors file", "for a model, end its name in .safetensors"),
+    (rb"PK\x03\x04.*/data\.pkl|\x80[\x02-\x05]", "a pickle, as torch.save writes", _AS_MODEL),
+    (rb"\x89HDF", "an HDF5 file", _AS_MODEL),
+    (rb"PK\x03\x04.*xl/work", "an Excel workbook", _AS_TEXT),
+    (rb"PK\x03\x04.*opendocument\.spreadsheet", "an OpenDocument workbook", _AS_TEXT),
+    (rb"PK\x03\x04.*word/", "a Word document", "save it as UTF-8 text"),
+    (rb"\xd0\xcf\x11\xe0", "an old Excel workbook or Word document", _AS_TEXT),
+    (rb"PAR1\x15", "a Parquet file", _AS_TEXT),
+    (rb"%PDF-\d", "a PDF", "save its words as UTF-8 text"),
+    (rb"PK\x03\x04", "a zip archive", _UNPACK),
+    (rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd", "compressed with bzip2, xz or zstd", _UNPACK),
+]
+
 
 class Decoded(NamedTuple):
     """``mark + text.encode(encoding)`` gives the bytes back."""
@@ -42,7 +60,7 @@ def read_text(path: PathLike, max_bytes: int | None = None) -> str:
 
 
 def read_bytes(path: PathLike, max_bytes: int | None = None) -> bytes:
-    """A file's content, unzipped if it is gzipped."""
+    """A text file's content, unzipped if it is gzipped."""
     try:
         with open(path, "rb") as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
@@ -52,13 +70,21 @@ def read_bytes(path: PathLike, max_bytes: int | None = None) -> bytes:
         raise ValueError(f"{path} is a damaged gzip file ({error}); copy it again") from None
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}; check the path") from None
+    refuse_other_formats(data, path)
     if max_bytes is not None and len(data) > max_bytes:
         raise ValueError(f"{path} is over the limit of {max_bytes:,} bytes; is it the right file?")
     return data
 
 
+def refuse_other_formats(data: bytes, name: PathLike) -> None:
+    for start, what, remedy in _NOT_TEXT:
+        if re.match(start, data[:100_000], re.DOTALL):
+            raise ValueError(f"{name} is {what}, which is not read here; {remedy}")
+
+
 def unicode_text(data: bytes, name: str) -> str:
     """Text that a model will learn from. It may be in any script, so no code page is assumed."""
+    refuse_other_formats(data, name)
     text, encoding, _ = decode(data)
     if not encoding.startswith("utf"):
         valid = re.split("[\udc80-\udcff]", data.decode(errors="surrogateescape"), maxsplit=1)[0]

@@ -73,6 +73,14 @@ def test_a_sliding_window_is_mentioned_once_it_matters():
     assert "window of 4,096" in data("mistral-7b", "--length", 5000)["notes"][0]
 
 
+def test_the_route_and_the_caches_precision_are_shown():
+    assert run("gpt2").stdout.splitlines()[1].startswith("Counted in closed form")
+    assert data("gpt2")["route"] == "closed-form"
+    quantised = ["llama-3-8b", "--precision", "int4", "--length", 8192]
+    assert "KV cache 1.074 GB in bfloat16" in " ".join(run(*quantised).stdout.split())
+    assert data(*quantised, "--cache-precision", "int4")["costs"]["cache_bytes"] == 268_435_456
+
+
 def test_a_length_beyond_the_table_of_positions_is_mentioned():
     assert data("gpt2", "--length", 1024)["notes"] == []
     assert "1,024 positions" in data("gpt2", "--length", 1025)["notes"][0]
@@ -127,6 +135,7 @@ BAD_FILES = {
     "nested too deeply": "[" * 40_000,
     "too many entries": '{"a":' * 200_000,
     "over the limit": " " * 5_000_000,
+    "a GGUF file": "GGUF\3\0\0\0" + " " * 5_000_000,
     "digits": '{"n_embd": ' + "9" * 5000 + "}",
     "n_layer=-1": '{"model_type": "gpt2", "n_layer": -1}',
     "n_layer=NaN": '{"model_type": "gpt2", "n_layer": NaN}',
@@ -137,7 +146,7 @@ BAD_FILES = {
 @pytest.mark.parametrize("cause", BAD_FILES)
 def test_a_bad_file_gets_one_line(tmp_path, cause):
     (tmp_path / "bad.json").write_text(BAD_FILES[cause])
-    line = refusal("gpt2", tmp_path / "bad.json")
+    line = refusal("gpt2", tmp_path / "bad.json", "--route", "closed-form")
     assert cause in line and "bad.json" in line
 
 

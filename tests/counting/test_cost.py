@@ -101,6 +101,52 @@ def test_flops_and_cache_equal_those_of_transformers(family):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("family", ["mistral", "mixtral", "phi3", "gemma2", "qwen2", "qwen3_moe"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"use_sliding_window": True},
+        {"use_sliding_window": True, "max_window_layers": 1},
+        {"use_sliding_window": False},
+    ],
+)
+def test_a_window_limits_the_cache_as_in_transformers(family, keys):
+    config = tiny_config(family, architectures()[family][1])
+    config |= {"num_hidden_layers": 3, "sliding_window": 4, **keys}
+    model = build(config, "cpu", experts_implementation="eager").eval()
+    # Between steps, transformers keeps one token fewer: the new token completes the window.
+    layers = model(torch.full((BATCH, 9), 5)).past_key_values.layers
+    n_kept = sum(layer.keys.shape[-2] + layer.is_sliding for layer in layers)
+    each = 2 * layers[0].keys[:, :, 0].nbytes
+    assert costs(count(config), batch=BATCH, length=9).cache_bytes == n_kept * each
+
+
+def test_windows_worked_by_hand():
+    def cache(model, length=8192):
+        return costs(model, length=length, precision="bfloat16").cache_bytes // (2 * 8 * 256 * 2)
+
+    assert cache(count("gemma-2-9b")) == 21 * 8192 + 21 * 4096
+    assert cache(count("gemma-2-9b"), length=100) == 42 * 100
+    assert cache(count("gemma-2-9b", n_layers=3, sliding_window=10)) == 8192 + 2 * 10
+    assert cache(count("gemma-2-9b", sliding_window=None)) == 42 * 8192
+    types = ["full_attention"] * 41 + ["sliding_attention"]
+    assert cache(count("gemma-2-9b", layer_types=types)) == 41 * 8192 + 4096
+
+
+@pytest.mark.parametrize(
+    ("options", "n_bytes"),
+    [
+        *(({"precision": name}, 2) for name in ("int4", "int8", "float8", "float16")),
+        ({}, 4),
+        ({"precision": "int4", "cache_precision": "fp8"}, 1),
+    ],
+)
+def test_the_cache_has_a_precision_of_its_own(options, n_bytes):
+    cost = costs(count("llama-3-8b"), length=8192, **options)
+    assert cost.cache_bytes == 2 * 8192 * 32 * 8 * 128 * n_bytes
+
+
+@pytest.mark.slow
 def test_pixels_need_no_gradient():
     config = tiny_config("vit", "ViTForImageClassification")
     model = build(config, "cpu", attn_implementation="eager")
@@ -122,6 +168,7 @@ def test_memory_worked_by_hand():
         ("gpt2", {"length": 1.5}, "length=1.5"),
         ("gpt2", {"source_length": True}, "source_length=true"),
         ("gpt2", {"precision": "float13"}, "choose from float32"),
+        ("gpt2", {"cache_precision": "float13"}, "cache_precision="),
         ("vit-base", {"length": 512}, "always reads 197 tokens"),
     ],
 )

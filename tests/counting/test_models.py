@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from course_lib.config import TransformerConfig
 from course_lib.counting import architectures, count, report
+from course_lib.counting.configs.presets import PRESETS
 from course_lib.counting.families import FAMILIES
 
 
@@ -18,7 +19,7 @@ def config(architecture, **keys):
 @pytest.mark.parametrize(
     ("given", "named"),
     [
-        ({"model_type": "mamba"}, 'model_type="mamba"'),
+        ({"model_type": "mamba"}, 'model_type="mamba" has no closed form'),
         ({"model_type": ["bert"]}, "model_type="),
         ({"hidden_size": 8}, "no model_type"),
         (config("BertForTeaLeaves", model_type="bert"), "BertForTeaLeaves"),
@@ -55,7 +56,7 @@ def config(architecture, **keys):
 )
 def test_what_cannot_be_counted_is_refused_by_name(given, named):
     with pytest.raises(ValueError) as refusal:
-        count(given)
+        count(given, route="closed-form")
     assert named in str(refusal.value)
     assert "\n" not in str(refusal.value)
 
@@ -101,7 +102,7 @@ def test_any_value_in_any_key_is_counted_or_refused_in_one_line(data, family, va
     key = data.draw(st.sampled_from([*FAMILIES[family].defaults, *GENERAL_KEYS]))
     architecture = data.draw(st.sampled_from(architectures()[family]))
     try:
-        model = count(config(architecture, model_type=family) | {key: value})
+        model = count(config(architecture, model_type=family) | {key: value}, route="closed-form")
     except ValueError as error:
         assert len(str(error).splitlines()) == 1
     else:
@@ -172,3 +173,27 @@ def test_a_local_model_wins_over_a_preset_of_the_same_name(tmp_path, monkeypatch
     assert count("GPT-2").total == count("gpt2").total == 124_439_808
     (tmp_path / "gpt2" / "config.json").write_text('{"model_type": "bert"}')
     assert count("gpt2").name == "BertModel"
+
+
+def test_a_new_name_for_a_known_design_is_counted_by_its_class():
+    renamed = {**PRESETS["kimi-k2"], "model_type": "kimi_k2"}
+    model = count(renamed, n_layers=61)
+    assert (model.route, model.total) == ("closed-form", 1_026_408_209_408)
+    assert "counted as deepseek_v3" in model.notes[0]
+    assert count(renamed, architecture="DeepseekV3Model").total == model.total - 163_840 * 7168
+
+
+def test_a_known_class_is_not_given_its_defaults_when_the_sizes_lie_elsewhere():
+    nested = config("LlamaForCausalLM", model_type="mine", text_config={"hidden_size": 8})
+    with pytest.raises(ValueError, match="no closed form"):
+        count(nested, route="closed-form")
+
+
+def test_a_config_from_before_model_type():
+    old = {key: value for key, value in PRESETS["bert-base"].items() if key != "architectures"}
+    assert count(old, model_type="bert").total == 109_482_240
+    assert count(old, architecture="BertForMaskedLM").total == 109_514_298
+    with pytest.raises(ValueError, match="--set model_type="):
+        count(old)
+    assert count(old | {"type_vocab_size": 2}).total == 109_482_240
+    assert "counted as a BERT" in count(old | {"type_vocab_size": 2}).notes[0]

@@ -73,9 +73,10 @@ def test_a_damaged_field_is_refused_by_cause(corpus, path, damage, cause):
         (b'{"format": "course_lib.tok', "cut short"),
         (b"[1, 2]", "JSON object"),
         (b"[" * 100_000, "damaged"),
-        (b"\x80\x04\x95", "not Unicode"),
+        (b"\x80\x04\x95", "a pickle"),
+        (b"caf\xe9", "not Unicode"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_file_that_is_no_tokenizer(tmp_path, data, cause):
     (tmp_path / "tokens.json").write_bytes(data)

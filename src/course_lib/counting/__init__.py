@@ -1,7 +1,8 @@
-"""Parameters, arithmetic and memory of a Transformer, in closed form and without torch."""
+"""Parameters, arithmetic and memory of a Transformer, counted without loading it."""
 
 from course_lib.counting.cost import Costs, costs
-from course_lib.counting.models import Count, architectures, count, preset_names
+from course_lib.counting.counted import Count
+from course_lib.counting.models import architectures, count, preset_names
 from course_lib.counting.modern import (
     gated_feed_forward,
     grouped_attention,

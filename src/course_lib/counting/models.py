@@ -1,74 +1,55 @@
-"""Count any model: find its config, its family and its class, and list the parts."""
+"""Count any model: find what was named, and take the first route that can answer."""
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from typing import Any
 
 from course_lib.config import TransformerConfig
 from course_lib.counting.configs import presets, sources
-from course_lib.counting.configs.overrides import BOOK_NAMES, override_family, override_own
-from course_lib.counting.configs.settings import SYMBOLS, Family, Settings, show
+from course_lib.counting.configs.settings import show
+from course_lib.counting.configs.sources import NoWeightsError, Source
+from course_lib.counting.counted import CLOSED_FORM, ROUTES, TRANSFORMERS, WEIGHTS, Count
 from course_lib.counting.families import FAMILIES
-from course_lib.counting.transformer import count_parameters
-from course_lib.counting.tree import Part
+from course_lib.counting.routes import closed_form
 from course_lib.files import PathLike
-
-# Options of every family that change the count in ways that a family's description does not hold.
-UNCOUNTED = {
-    "pruned_heads": "transformers 4 removes those heads and version 5 keeps them",
-    "tie_encoder_decoder": "transformers 4 shares the two stacks' weights and version 5 does not",
-    "per_layer_config": "it gives layers sizes of their own",
-}
+from course_lib.hub import HubError
 
 
-@dataclass(frozen=True, repr=False)
-class Count(Part):
-    """A whole model's tree of parts. Its ``name`` is the class that was counted.
-
-    Attributes:
-        source: The preset, file, folder or hub name that it came from.
-        notes: What a reader must know to read the count rightly, a sentence each.
-        keys: For each symbol in the formulas that a key of the config sets, that key.
-        window: How far back some or all of its layers attend, if they have such a limit.
-    """
-
-    source: str = ""
-    notes: tuple[str, ...] = ()
-    keys: Mapping[str, str] = field(default_factory=dict, compare=False)
-    window: int | None = None
-
-    def __repr__(self) -> str:
-        return "\n".join([self.text(), *self.notes])
-
-
-def count(source: PathLike | Mapping[str, Any] | TransformerConfig, /, **overrides: Any) -> Count:
-    """The exact parameters of a model, as ``from_pretrained`` would load it, or a ``ValueError``.
+def count(
+    source: PathLike | Mapping[str, Any] | TransformerConfig,
+    /,
+    *,
+    route: str | None = None,
+    **overrides: Any,
+) -> Count:
+    """The exact parameters of a model, or a ``ValueError``. No weights are loaded.
 
     Args:
-        source: A preset such as ``"gpt2"``, a ``config.json``, a model's folder, a hub name (only
-            its config is fetched), a config's contents, or a ``TransformerConfig``.
+        source: A preset such as ``"gpt2"``, a ``config.json``, a safetensors file, a model's
+            folder, a hub name, a config's contents, or a ``TransformerConfig``.
+        route: ``"closed-form"`` for a design that the book describes, ``"weights"`` to read the
+            headers of its safetensors, or ``"transformers"`` to have that library build it without
+            weights. By default, the first of these that can answer.
         **overrides: Keys of the config to change. ``d_model``, ``d_ff``, ``n_heads`` and
             ``n_layers`` work for every family, and ``architecture`` chooses the class.
     """
-    name, notes, config = "config", [], source
+    if route is not None and route not in ROUTES:
+        raise ValueError(f"route={show(route)} is unknown; choose from {', '.join(ROUTES)}")
     if isinstance(source, str | os.PathLike):
-        name = os.fspath(source)
-        preset = sources.find_preset(name) if isinstance(source, str) else None
-        config = presets.PRESETS[preset] if preset else sources.read_config(name)
-        notes = [presets.NOTES[preset]] if preset in presets.NOTES else []
+        found = sources.find(source, weights_only=route == WEIGHTS)
+    elif isinstance(source, Mapping | TransformerConfig):
+        found = Source("config", source)
+    else:
+        raise ValueError(f"cannot count a {type(source).__name__}; give a name, a path or a config")
     try:
-        if isinstance(config, Mapping) and _is_own(config):
-            config = TransformerConfig(**config)
-        if isinstance(config, TransformerConfig):
-            tree = count_parameters(override_own(config, overrides))
-            keys = {"N": "n_layers", **_keys(vars(config))}
-            return Count(tree.name, children=tree.children, source=name, keys=keys)
-        if isinstance(config, Mapping):
-            return _count_published(name, config, overrides, notes)
+        model = _by(route, found, overrides) if route else _by_any_route(found, overrides)
     except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
-    raise ValueError(f"cannot count a {type(source).__name__}; give a name, a path or a config")
+        kind = type(error) if isinstance(error, HubError) else ValueError
+        if str(error).startswith((f"{found.name} ", f"the folder {found.name} ")):
+            raise kind(str(error)) from None
+        raise kind(f"{found.name}: {error}") from None
+    return replace(model, source=found.name, notes=(*found.notes, *model.notes))
 
 
 def preset_names() -> list[str]:
@@ -77,97 +58,57 @@ def preset_names() -> list[str]:
 
 
 def architectures() -> dict[str, list[str]]:
-    """Each family that ``count`` knows, by its ``model_type``, with the names of its classes."""
-    return {name: _classes(family) for name, family in FAMILIES.items()}
+    """Each family that has a closed form, by its ``model_type``, with the names of its classes."""
+    return {name: closed_form.classes(family) for name, family in FAMILIES.items()}
 
 
-def _is_own(config: Mapping[str, Any]) -> bool:
-    """Whether these are the fields of a ``TransformerConfig``, with a key no other family has."""
-    return {"n_encoder_layers"} <= set(config) <= {f.name for f in fields(TransformerConfig)}
+def _by(route: str, source: Source, overrides: dict[str, Any]) -> Count:
+    # The general routes are imported here, so that a closed form does not wait for them.
+    if route == WEIGHTS:
+        from course_lib.counting.routes.weights import count_stored
+
+        if not source.has_files:
+            raise ValueError("a config holds no weights; give the model's folder or its hub name")
+        if overrides:
+            raise ValueError(
+                f"stored weights have fixed sizes; leave out {', '.join(overrides)}, or count a "
+                "config"
+            )
+        return count_stored(source.name, source.config)
+    if source.config is None:
+        raise ValueError(f"there is no config.json, which the route {route} needs")
+    if route == TRANSFORMERS:
+        from course_lib.counting.routes.built import count_built
+
+        return count_built(source.config, overrides)
+    return closed_form.count_described(source.config, overrides)
 
 
-def _count_published(
-    name: str, config: Mapping[str, Any], overrides: dict[str, Any], notes: list[str]
-) -> Count:
-    if "architecture" in overrides:
-        # Another class never means another family, even where only the old class named it.
-        model_type = config.get("model_type") or _identify(config)[0].name
-        chosen = [overrides.pop("architecture")]
-        config = {**config, "model_type": model_type, "architectures": chosen}
-    family, architecture = _identify(config)
-    for key, why in UNCOUNTED.items():
-        if config.get(key):
-            raise ValueError(f"{key} is not counted, because {why}; remove it to count without it")
-    settings = Settings(family, override_family(family, config, overrides), set(overrides))
-    builders = family.classes[architecture.removeprefix(family.prefix)]
-    parts = tuple(part for build in builders for part in build(settings) if part is not None)
-    notes += [*_general_notes(settings), *settings.notes]
-    keys, window = _keys(family.defaults), _window(family, config)
-    model = Count(architecture, children=parts, source=name, keys=keys, window=window)
-    for key in overrides:
-        symbols = BOOK_NAMES.get(key) or (SYMBOLS.get(key),)
-        if None not in symbols and model.symbols.keys().isdisjoint(symbols):
-            notes.append(f"{key} does not enter this model's count.")
-    return replace(model, notes=tuple(notes))
-
-
-def _keys(config: Mapping[str, Any]) -> dict[str, str]:
-    return {SYMBOLS[key]: key for key in config if key in SYMBOLS}
-
-
-def _identify(config: Mapping[str, Any]) -> tuple[Family, str]:
-    model_type, listed = config.get("model_type"), config.get("architectures") or []
-    if not isinstance(listed, list | tuple) or not all(isinstance(name, str) for name in listed):
-        raise ValueError(
-            f'architectures={show(listed)} is not a list of names, as ["BertModel"] is'
-        )
-    if len(set(listed)) > 1:
-        raise ValueError(f"architectures lists several classes, {show(listed)}; choose one")
-    if model_type is None:
-        owners = [f.name for f in FAMILIES.values() if listed and listed[0] in _classes(f)]
-        if not owners:
-            raise ValueError("there is no model_type and no known class; is it a model's config?")
-        model_type = owners[0]
-    if not isinstance(model_type, str) or model_type not in FAMILIES:
-        raise ValueError(
-            f"model_type={show(model_type)} is not a family that can be counted; "
-            f"these are {', '.join(FAMILIES)}"
-        )
-    family = FAMILIES[model_type]
-    architecture = listed[0] if listed else f"{family.prefix}Model"
-    if architecture not in _classes(family):
-        raise ValueError(
-            f"{show(architecture)} is not a class of {family.name} that can be counted; "
-            f"choose an architecture from {', '.join(_classes(family))}"
-        )
-    return family, architecture
-
-
-def _classes(family: Family) -> list[str]:
-    return [family.prefix + ending for ending in family.classes]
-
-
-def _general_notes(c: Settings) -> list[str]:
-    ties = c.values.get("tie_word_embeddings")
-    if c.given.get("torchscript") and ties:
-        c.as_in_version_5("with torchscript=true it copies matrices that would be tied")
-    applies = {
-        "The config names no class, so this is the bare model.": not c.given.get("architectures"),
-        "auto_map points to the model's own code, which may differ; this is transformers' class.": (
-            c.given.get("auto_map")
-        ),
-        "quantization_config is set; these are the parameters before quantisation.": (
-            c.given.get("quantization_config")
-        ),
-    }
-    return [note for note, condition in applies.items() if condition]
-
-
-def _window(family: Family, config: Mapping[str, Any]) -> int | None:
-    if family.name.startswith("qwen"):
-        window = config.get("sliding_window", 4096) if config.get("use_sliding_window") else None
-    else:
-        defaults = {"mistral": 4096, "gemma2": 4096, "mixtral": None, "phi3": None}
-        slides = family.name in defaults
-        window = config.get("sliding_window", defaults[family.name]) if slides else None
-    return window if isinstance(window, int) else None
+def _by_any_route(source: Source, overrides: dict[str, Any]) -> Count:
+    if source.config is None:
+        try:
+            return _by(WEIGHTS, source, overrides)
+        except NoWeightsError as error:
+            raise source.why_no_config(error) from None
+    try:
+        return _by(CLOSED_FORM, source, overrides)
+    except ValueError as error:
+        refusal = error
+    # A config that is faulty, and not merely unknown, is not handed on to transformers.
+    unknown, about_weights = isinstance(refusal, closed_form.UnknownDesignError), []
+    if source.has_files and not overrides:
+        try:
+            model = _by(WEIGHTS, source, overrides)
+        except ValueError as error:
+            if unknown or not isinstance(error, NoWeightsError):
+                about_weights = [f"The weights were not counted: {error}"]
+        else:
+            faults = () if unknown else (f"No closed form was used: {refusal}.",)
+            return replace(model, notes=(*model.notes, *faults))
+    if not unknown:
+        raise ValueError(". ".join([str(refusal), *about_weights]))
+    try:
+        model = _by(TRANSFORMERS, source, overrides)
+    except ValueError as error:
+        raise ValueError(". ".join([f"{refusal}, and {error}", *about_weights])) from None
+    return replace(model, notes=(*model.notes, *(f"{note}." for note in about_weights)))

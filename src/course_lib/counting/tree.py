@@ -1,14 +1,17 @@
 """A model's parameters as a tree of named parts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from course_lib.columns import columns
 from course_lib.counting.sizes import Size, as_size
 
-KINDS = ("embedding", "positions", "attention", "cross-attention", "feed-forward", "norm", "output")
+KINDS = (
+    *("embedding", "positions", "attention", "cross-attention", "feed-forward", "norm", "output"),
+    "other",
+)
 LONGEST_FORMULA = 46
 
 
@@ -32,6 +35,8 @@ class Part:
             source), ``"sequence"`` (one vector for a whole sequence) or ``"patches"``.
         pair_products: In attention, the multiply-adds for each pair of a query and a key.
         cached: In attention, the numbers that a decoder stores for each token that it attends to.
+        shapes: For a part known only by its tensors, their shapes, which stand for its formula.
+            Nothing is then known of how it runs.
     """
 
     name: str
@@ -45,6 +50,7 @@ class Part:
     reads: str | None = None
     pair_products: int = 0
     cached: int = 0
+    shapes: str | None = field(default=None, kw_only=True)
 
     @property
     def total(self) -> int:
@@ -57,14 +63,19 @@ class Part:
         return int(self.own) + sum(child.total for child in self.children)
 
     @property
-    def active(self) -> int:
-        """The total without the experts that a token does not visit."""
+    def active(self) -> int | None:
+        """The total without the experts that a token does not visit, or ``None`` if not known."""
+        inside = [n for child in self.children if (n := child.active) is not None]
+        if self.shapes is not None or len(inside) < len(self.children):
+            return None
         used = self.repeats if self.runs is None else min(self.runs, self.repeats)
-        return int(used) * (int(self.own) + sum(child.active for child in self.children))
+        return int(used) * (int(self.own) + sum(inside))
 
     @cached_property
     def formula(self) -> str:
         """The total, written in the symbols of the model's sizes."""
+        if self.shapes is not None:
+            return self.shapes
         each, repeats = size_of_one(self).formula, as_size(self.repeats).formula
         if repeats != "1" and " " in each + repeats:
             return f"{bracket(repeats)}·{bracket(each)}"
@@ -89,7 +100,9 @@ class Part:
 
     def text(self, depth: int | None = None) -> str:
         """The tree as a table, down to ``depth`` levels below this part."""
-        lines = [["part", "formula", "count", "in all", "share"]]
+        lines = [
+            ["part", "formula" if self.shapes is None else "shapes", "count", "in all", "share"]
+        ]
         for row in walk(self, depth):
             part, in_all = row.part, f"{row.in_all:,}"
             share = f"{row.in_all / (self.total or 1):.1%}"
@@ -179,7 +192,7 @@ def short_formula(part: Part) -> str:
     """The formula as a table shows it: one too long to read points to the rows that make it up."""
     if part.tied_to is not None:
         return f"{part.formula} + tied matrix" if part.own else f"tied to {part.tied_to}"
-    if len(part.formula) <= LONGEST_FORMULA or not part.children:
+    if len(part.formula) <= LONGEST_FORMULA or not part.children or part.shapes is not None:
         return part.formula
     repeats = as_size(part.repeats).formula
     return "sum of its parts" if repeats == "1" else f"{bracket(repeats)}·(sum of its parts)"

@@ -45,7 +45,7 @@ def blaming_the_machine(doing: str, remedy: str = "") -> Iterator[None]:
         on_gpu |= isinstance(error, torch.OutOfMemoryError)
         if isinstance(error, MemoryError | torch.OutOfMemoryError) or _FULL.search(str(error)):
             cause = f"{'the GPU' if on_gpu else 'this machine'} ran out of memory"
-            remedies = ["close other programs", remedy, "use --device cpu" * on_gpu]
+            remedies = ["close other programs", remedy, "use --device cpu" if on_gpu else ""]
         elif on_gpu:
             cause, remedies = "the GPU failed", ["try again", "use --device cpu"]
         else:

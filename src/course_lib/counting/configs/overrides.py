@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from course_lib.config import TransformerConfig
-from course_lib.counting.configs.settings import SYMBOLS, Family, show, whole
+from course_lib.counting.configs.settings import MAY_BE_ZERO, SYMBOLS, Family, show, whole
 from course_lib.counting.configs.sources import closest
 
 # These names work for every model. Each sets all the keys that have one of its symbols.
@@ -46,6 +46,31 @@ def override_own(config: TransformerConfig, overrides: Mapping[str, Any]) -> Tra
         if key in SYMBOLS and getattr(config, key):
             whole(key, getattr(config, key))
     return config
+
+
+def override_any(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The same for a design with no family here, whose keys are known only from its config.
+
+    ``vision_config.depth`` reaches inside. A plain name reaches the language model's config too.
+    """
+    changed = dict(config)
+    for name, value in overrides.items():
+        inner, dot, rest = name.partition(".")
+        if dot and isinstance(changed.get(inner), Mapping):
+            changed[inner] = override_any(changed[inner], {rest: value})
+            continue
+        text = {}
+        if isinstance(changed.get("text_config"), Mapping):
+            text = changed["text_config"] = dict(changed["text_config"])
+        known = [*changed, *text, "tie_word_embeddings", "num_labels"]
+        for key in _keys_meant(name, dict.fromkeys(known), "this model"):
+            if key in SYMBOLS and value is not None:
+                whole(key, value, 0 if key in MAY_BE_ZERO else 1)
+            for holder in [c for c in (changed, text) if key in c] or [changed]:
+                for stale in DERIVED.get(key, ()):
+                    holder.pop(stale, None)
+                holder[key] = value
+    return changed
 
 
 def _keys_meant(name: str, known: Collection[str], owner: str) -> list[str]:

@@ -55,9 +55,18 @@ PRESETS: dict[str, TransformerConfig | dict[str, Any]] = {
     "mistral-7b": _llama("Mistral", 32000, 32, 4096, 32, 8, 14336),
     "mixtral-8x7b": _llama("Mixtral", 32000, 32, 4096, 32, 8, 14336, num_local_experts=8),
     "gemma-2-9b": _llama("Gemma2", 256000, 42, 3584, 16, 8, 14336, head_dim=256),
+    "qwen3-0.6b": _llama(
+        "Qwen3", 151936, 28, 1024, 16, 8, 3072, head_dim=128, tie_word_embeddings=True
+    ),
     "qwen3-8b": _llama("Qwen3", 151936, 36, 4096, 32, 8, 12288, head_dim=128),
     "qwen3-30b-a3b": _llama("Qwen3Moe", 151936, 48, 2048, 32, 4, 6144, head_dim=128),
+    "qwen3-235b-a22b": _llama(
+        "Qwen3Moe", 151936, 94, 4096, 64, 4, 12288, head_dim=128, moe_intermediate_size=1536
+    ),
     "deepseek-v3": {"architectures": ["DeepseekV3ForCausalLM"], "num_nextn_predict_layers": 1},
+    "kimi-k2": _llama(
+        "DeepseekV3", 163840, 61, 7168, 64, 64, 18432, n_routed_experts=384, first_k_dense_replace=1
+    ),
 }
 
 NOTES = {"gpt3": "GPT-3's weights are not public: this is GPT-2's design at GPT-3's sizes."}
