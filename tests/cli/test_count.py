@@ -154,6 +154,7 @@ def test_a_bad_file_gets_one_line(tmp_path, cause):
     ("arguments", "cause"),
     [
         (["absent/config.json"], "cannot read absent/config.json"),
+        (["https://hub.example/owner/model/tree/main"], "give the model's name, owner/model"),
         (["gpt2", "--set", "n_embd"], "KEY=VALUE"),
         (["gpt2", "--set", "colour=blue"], '"colour" is not a setting'),
         (["gpt2", "--layers", "1.5"], "n_layer=1.5"),

@@ -121,14 +121,25 @@ def test_changes_reach_inside_a_model_with_two_towers(here):
     counted = count(config, n_layers=5, **{"vision_config.num_hidden_layers": 3})
     assert counted.total == live(build(changed))
     assert text["num_hidden_layers"] == vision["num_hidden_layers"] == 2
-    assert "did you mean hidden_size" in refusal(config, hiden_size=8)
+    assert "did you mean hidden_size" in refusal(OPT, hiden_size=8)
+    assert "text_config.num_hidden_layers=5; vision_config.num" in report(counted)
+    assert '"d_ff" is not in its config' in refusal(config, d_ff=8)
     alone = build({**text, "architectures": ["LlamaModel"]})
     assert count(config, architecture="LlamaModel").total == live(alone)
+
+
+@pytest.mark.parametrize("n_layers", [1, 5])
+def test_a_list_of_the_layers_types_follows_their_number(here, n_layers):
+    saved = transformers.GptOssConfig(num_hidden_layers=2).to_dict()
+    with torch.device("meta"):
+        model = transformers.GptOssModel(transformers.GptOssConfig(num_hidden_layers=n_layers))
+    assert count(saved, n_layers=n_layers).total == live(model)
 
 
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
+        ({"model_type": "llama", "architectures": ["LLaMAForCausalLM"]}, "LlamaForCausalLM"),
         ({"model_type": "tea"}, 'model_type="tea"'),
         ({"model_type": "bert", "architectures": ["BertForTeaLeaves"]}, '"BertForTeaLeaves"'),
         ({"model_type": "opt", "architectures": ["pipeline"]}, "no such class"),

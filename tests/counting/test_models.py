@@ -139,6 +139,7 @@ def test_an_override_beats_an_alias_and_a_derived_key():
 def test_an_override_that_changes_nothing_says_so():
     assert count("qwen3-30b-a3b", d_ff=8).notes == ("d_ff does not enter this model's count.",)
     assert count("qwen3-8b", d_ff=8).notes == ()
+    assert "No layer has the window" in count("qwen3-8b", sliding_window=8).notes[0]
 
 
 @pytest.mark.parametrize(

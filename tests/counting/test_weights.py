@@ -199,6 +199,18 @@ def test_a_tied_matrix_that_is_stored_twice_is_said_to_be(tmp_path):
     assert counted.total == 72 and "stored as well, so its 36 numbers" in report(counted)
 
 
+def test_a_table_that_may_be_fixed_is_counted_and_pointed_out(tmp_path):
+    counted = count(store(tmp_path, {"positions.pe": zeros(1, 50, 4), "out.weight": zeros(4)}))
+    assert counted.total == 204 and "not learned: 200 numbers" in report(counted)
+
+
+def test_weights_one_folder_down_are_pointed_out(tmp_path):
+    store(tmp_path / "checkpoint-500", {"weight": zeros(3)})
+    assert "checkpoint-500" in refusal(tmp_path)
+    counted = count(store(tmp_path, {"weight": zeros(5)}))
+    assert counted.total == 5 and "checkpoint-500" in report(counted)
+
+
 def test_a_translators_checkpoint_without_its_optimiser(repository):
     folder = repository / "tests/released/0.1.0/translator/stopped"
     assert count(folder).total == live(Translator.load(folder, "cpu").model)

@@ -195,3 +195,31 @@ def test_real_pairs_are_found(read, reference_data, layout, n_rows):
     data = (reference_data / "data" / "tatoeba-en-fr.valid.tsv.gz").read_bytes()
     pairs = [tuple(line.split("\t")) for line in gzip.decompress(data).decode().splitlines()]
     assert read(table(layout, pairs[:n_rows])).pairs == pairs[:n_rows]
+
+
+TWO = [("The dog is asleep.", "Le chien dort."), ("I have two cats.", "J'ai deux chats.")]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("target_text\tsource_text", "{1}\t{0}"),
+        ("tgt_text\tinput_text", "{1}\t{0}"),
+        ("ref\ttarget\tsource", "17\t{1}\t{0}"),
+        ("src\tmt\tref", "{0}\tIl y a {1}\t{1}"),
+        *((names, "{0}\t{1}") for names in ("sentence1\tsentence2", "eng_Latn\tfra_Latn")),
+        *((names, "{0}\t{1}") for names in ("英文\t中文", "msgid\tmsgstr")),
+    ],
+)
+def test_the_headers_of_published_data_sets(tmp_path, header, row):
+    lines = [header, *(row.format(*pair) for pair in TWO)]
+    (tmp_path / "pairs.tsv").write_text("\n".join(lines), encoding="utf-8")
+    assert read_pairs(tmp_path / "pairs.tsv").pairs == TWO
+
+
+@pytest.mark.parametrize("second", ["fra", "deu"])
+def test_several_languages_in_one_file_are_pointed_out(tmp_path, second):
+    lines = [f"eng\t{code}\t{a}\t{b}" for code, (a, b) in zip(("fra", second), TWO, strict=True)]
+    (tmp_path / "pairs.tsv").write_text("\n".join(lines), encoding="utf-8")
+    notes = " ".join(read_pairs(tmp_path / "pairs.tsv").notes)
+    assert ("several languages (deu, fra)" in notes) == (second == "deu")

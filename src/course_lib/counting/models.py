@@ -103,7 +103,9 @@ def _by_any_route(source: Source, overrides: dict[str, Any]) -> Count:
             if unknown or not isinstance(error, NoWeightsError):
                 about_weights = [f"The weights were not counted: {error}"]
         else:
-            faults = () if unknown else (f"No closed form was used: {refusal}.",)
+            is_published = isinstance(source.config, Mapping) and "model_type" in source.config
+            faulty = is_published and not unknown
+            faults = [f"No closed form was used: {refusal}."] if faulty else []
             return replace(model, notes=(*model.notes, *faults))
     if not unknown:
         raise ValueError(". ".join([str(refusal), *about_weights]))

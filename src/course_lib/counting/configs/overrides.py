@@ -1,7 +1,10 @@
 """Changing hyper-parameters, by a family's own keys or by the book's names."""
 
+import copy
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
+from itertools import cycle, islice
 from typing import Any
 
 from course_lib.config import TransformerConfig
@@ -17,6 +20,8 @@ BOOK_NAMES = {
 }
 # A key that transformers derives from another, stores, and would then believe instead.
 DERIVED = {"num_labels": ("id2label",), "feed_forward_proj": ("is_gated_act", "dense_act_fn")}
+PER_LAYER = re.compile(r"(layer_types|block_type|no_rope_layers)$")  # Lists with a layer's length.
+MAX_LAYERS = 1_000  # Of a model that is really built, one layer at a time.
 
 
 def override_family(
@@ -48,36 +53,61 @@ def override_own(config: TransformerConfig, overrides: Mapping[str, Any]) -> Tra
     return config
 
 
-def override_any(config: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+def override_any(
+    config: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
     """The same for a design with no family here, whose keys are known only from its config.
 
     ``vision_config.depth`` reaches inside. A plain name reaches the language model's config too.
+    Also returned is each change that was made, in words.
     """
-    changed = dict(config)
+    changed, made = copy.deepcopy(dict(config)), []
     for name, value in overrides.items():
-        inner, dot, rest = name.partition(".")
-        if dot and isinstance(changed.get(inner), Mapping):
-            changed[inner] = override_any(changed[inner], {rest: value})
-            continue
-        text = {}
-        if isinstance(changed.get("text_config"), Mapping):
-            text = changed["text_config"] = dict(changed["text_config"])
-        known = [*changed, *text, "tie_word_embeddings", "num_labels"]
-        for key in _keys_meant(name, dict.fromkeys(known), "this model"):
-            if key in SYMBOLS and value is not None:
-                whole(key, value, 0 if key in MAY_BE_ZERO else 1)
-            for holder in [c for c in (changed, text) if key in c] or [changed]:
-                for stale in DERIVED.get(key, ()):
-                    holder.pop(stale, None)
-                holder[key] = value
-    return changed
+        *path, last = name.split(".")
+        holder: Any = changed
+        for step in path:
+            holder = holder.get(step) if isinstance(holder, dict) else None
+        prefix = name.removesuffix(last)
+        holders = {prefix: holder} if isinstance(holder, dict) else {}
+        if holders and isinstance(holder.get("text_config"), dict):
+            holders[f"{prefix}text_config."] = holder["text_config"]
+        places = [(at, key) for at in holders for key in _keys_named(last, holders[at])]
+        if not places and holders and last in ("tie_word_embeddings", "num_labels"):
+            places = [(prefix, last)]
+        if not places:
+            sizes = [at + key for at in holders for key, n in holders[at].items() if type(n) is int]
+            close = closest(name, sizes, cutoff=0.8)
+            listed = f", or choose from {', '.join(sizes)}" if sizes else ""
+            remedy = f"did you mean {close}?" if close else f"add its key to the file{listed}"
+            raise ValueError(f"{show(name)} is not in its config; {remedy}")
+        for at, key in places:
+            made += [at + change for change in _set(holders[at], key, value)]
+    return changed, made
+
+
+def _set(config: dict[str, Any], key: str, value: Any) -> list[str]:
+    if key in SYMBOLS and value is not None:
+        whole(key, value, 0 if key in MAY_BE_ZERO else 1)
+    for stale in DERIVED.get(key, ()):
+        config.pop(stale, None)
+    old, config[key], made = config.get(key), value, [f"{key}={show(value)}"]
+    if SYMBOLS.get(key) == "N" and value is not None and value <= MAX_LAYERS:
+        for other, types in config.items():
+            if PER_LAYER.search(other) and isinstance(types, list) and 0 < len(types) == old:
+                config[other] = list(islice(cycle(types), value))
+                made.append(f"{other} cut or repeated to match")
+    return made
+
+
+def _keys_named(name: str, known: Collection[str]) -> list[str]:
+    if name in known:
+        return [name]
+    return [key for key in known if SYMBOLS.get(key) in BOOK_NAMES.get(name, ())]
 
 
 def _keys_meant(name: str, known: Collection[str], owner: str) -> list[str]:
-    if name in known:
-        return [name]
-    if keys := [key for key in known if SYMBOLS.get(key) in BOOK_NAMES.get(name, ())]:
+    if keys := _keys_named(name, known):
         return keys
-    close = closest(name, [*known, *BOOK_NAMES], cutoff=0.8)
+    close = closest(name, [*known, *BOOK_NAMES.keys() - {name}], cutoff=0.8)
     remedy = f"did you mean {close}?" if close else f"choose from {', '.join(known)}"
     raise ValueError(f"{show(name)} is not a setting that sizes {owner}; {remedy}")

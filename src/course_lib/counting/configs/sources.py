@@ -39,6 +39,8 @@ def find(source: files.PathLike, weights_only: bool = False) -> Source:
     name = os.fspath(source)
     if isinstance(source, str) and not weights_only and (preset := find_preset(name)):
         return Source(name, PRESETS[preset], notes=(NOTES[preset],) if preset in NOTES else ())
+    if address := re.match(r"https?://[^/]+/([^/?#]+/[^/?#]+)", name):
+        raise hub.HubError(f"{name} is an address; give the model's name, {address[1]}")
     if not os.path.isdir(name):
         if name.lower().endswith(WEIGHT_ENDINGS):
             return Source(name, None, has_files=True)

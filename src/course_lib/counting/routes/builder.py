@@ -5,6 +5,7 @@ can be stopped whatever the config makes it do.
 """
 
 import copy
+import difflib
 import json
 import sys
 from pathlib import Path
@@ -33,7 +34,9 @@ def find_class(config: dict[str, Any]) -> Any:
         found()  # It stands in for a class that needs another package, and says which.
     remedy = "upgrade transformers, or count the weights, by their folder or hub name"
     if bare:
-        remedy += f", or choose one of its classes, as in --architecture {bare}"
+        family = [n for n in dir(transformers) if n.startswith(bare.removesuffix("Model"))]
+        [close] = difflib.get_close_matches(name[:100], family, 1, 0)
+        remedy += f", or choose one of its classes, as in --architecture {close}"
     raise RefusalError(f"{LIBRARY} has no such class. A model's own code is never run; {remedy}")
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from course_lib.config import TransformerConfig
-from course_lib.counting.configs.overrides import override_any
+from course_lib.counting.configs.overrides import MAX_LAYERS, override_any
 from course_lib.counting.configs.settings import show, whole
 from course_lib.counting.counted import TRANSFORMERS, Count
 from course_lib.counting.routes import closed_form
@@ -22,7 +22,6 @@ from course_lib.counting.routes.tensors import Tensor, parts_of, printable
 
 MAX_SECONDS = 60
 MAX_BYTES = 2_000_000_000
-MAX_LAYERS = 1_000
 BUILDER = Path(__file__).with_name("builder.py")
 
 LAYERS = re.compile(r"(num|n)_(\w+_)?(layers?|blocks)|(en|de)coder_layers|depth")
@@ -42,7 +41,8 @@ def count_built(
     closed_form.listed_class(config)
     closed_form.refuse_uncounted(config, "pruned_heads", "tie_encoder_decoder")
     try:
-        request = json.dumps(_checked(override_any(config, overrides)))
+        changed, changes = override_any(config, overrides)
+        request = json.dumps(_checked(changed))
     except (TypeError, RecursionError):
         raise ValueError("the config cannot be written as JSON; give it plain values") from None
     if missing := [name for name in ("torch", "transformers") if find_spec(name) is None]:
@@ -57,9 +57,11 @@ def count_built(
     if not any(tensor.size for tensor in tensors):
         raise ValueError(f"{answer['library']} builds it with no parameters; check its sizes")
     how = f"This is the class of {answer['library']}. Kinds of part go by the tensors' names."
-    notes = (how, *closed_form.general_notes(config), *answer["notes"])
+    notes = [how, *closed_form.general_notes(config), *answer["notes"]]
+    if changes:
+        notes.append(f"Changed, whether or not the class uses it: {'; '.join(changes)}.")
     parts = parts_of(tensors)
-    return Count(answer["class"], children=parts, shapes="", notes=notes, route=TRANSFORMERS)
+    return Count(answer["class"], children=parts, shapes="", notes=tuple(notes), route=TRANSFORMERS)
 
 
 def _checked(value: Any) -> Any:

@@ -97,7 +97,7 @@ def _is_own(config: Mapping[str, Any]) -> bool:
 def _count_published(config: dict[str, Any], overrides: dict[str, Any]) -> Count:
     family, architecture = _identify(config)
     refuse_uncounted(config, *UNCOUNTED)
-    config |= windows.take_overrides(family, overrides)
+    config |= (of_window := windows.take_overrides(family, overrides))
     settings = Settings(family, override_family(family, config, overrides), set(overrides))
     builders = family.classes[architecture.removeprefix(family.prefix)]
     parts = tuple(part for build in builders for part in build(settings) if part is not None)
@@ -105,6 +105,8 @@ def _count_published(config: dict[str, Any], overrides: dict[str, Any]) -> Count
         settings.as_in_version_5("with torchscript=true it copies matrices that would be tied")
     notes = [*_about_the_family(config, family), *general_notes(config), *settings.notes]
     window, windowed = windows.of(settings)
+    if of_window.get("sliding_window") and window is None:
+        notes.append("No layer has the window; see use_sliding_window and max_window_layers.")
     keys = _keys(family.defaults)
     model = Count(architecture, children=parts, keys=keys, window=window, windowed=windowed)
     for key in overrides:

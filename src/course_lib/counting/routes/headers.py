@@ -68,6 +68,11 @@ def read_headers(source: str) -> Headers:
     raise offline or NoWeightsError("the hub has no model.safetensors for it")
 
 
+def folders_with_weights(source: str) -> list[str]:
+    """One level down, where a pipeline keeps its models and a trainer its checkpoints."""
+    return sorted({path.parent.name for path in Path(source).glob("*/*.safetensors")})
+
+
 def _choose(folder: str) -> str:
     # A Mac leaves a hidden ._ twin beside each file on a memory stick.
     names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
@@ -82,6 +87,8 @@ def _choose(folder: str) -> str:
         )
     if choices:
         return choices[0]
+    if inner := folders_with_weights(folder):
+        raise NoWeightsError(f"its weights lie in the folders {show(inner)}; name one of them")
     for name in names:
         if kind := OTHER_FORMATS.get(Path(name).suffix.lower()):
             raise NoWeightsError(f"{show(name)} is {kind}; only safetensors are read")

@@ -7,7 +7,7 @@ from typing import Any
 from course_lib.config import TransformerConfig
 from course_lib.counting.configs.settings import show
 from course_lib.counting.counted import WEIGHTS, Count
-from course_lib.counting.routes.headers import Entry, Headers, read_headers
+from course_lib.counting.routes.headers import Entry, Headers, folders_with_weights, read_headers
 from course_lib.counting.routes.tensors import Tensor, parts_of, printable
 
 FLOATS = ("F64", "F32", "F16", "BF16", "C64")
@@ -17,7 +17,10 @@ BOOKKEEPING = re.compile(r"mask|_ids$|index$|indices$|idx$|attn\.bias$|attention
 PACKED = re.compile(r"(qweight|qzeros|weight_packed|absmax|quant_map|quant_state.*|\bW_q)$")
 BUFFER = re.compile(r"(running_mean|running_var|inv_freq|masked_bias|(cos|sin)_cached)$")
 MASK = re.compile(r"(mask|tril|\.bias)$")
-SCALE = re.compile(r"(scale_inv|(weight|input|(\b|_)[qkv]|kv)_scale(_\w+)?|scale_(weight|input))$")
+SCALE = re.compile(
+    r"(scale_inv|(weight|input|output|(\b|_)[qkv]|kv)_scale(_\w+)?|scale_(weight|input))$"
+)
+FIXED = re.compile(r"\b(pe|pos(ition(al)?)?_?(enc(oding)?|table)|sinusoids?|freqs(_cis)?|cos|sin)$")
 OUTPUT = re.compile(r"(lm_head|embed_out)\.weight$")
 
 
@@ -37,7 +40,7 @@ def count_stored(source: str, config: Mapping[str, Any] | TransformerConfig | No
         if in_float8 and _is_scale(name, entry, in_float8):
             left_out.setdefault("the scales of float8 weights", []).append(tensor)
         elif _is_buffer(name, entry):
-            left_out.setdefault("buffers, which are not learned", []).append(tensor)
+            left_out.setdefault("what look like buffers, not parameters", []).append(tensor)
         else:
             tensors.append(tensor)
     if not any(tensor.size for tensor in tensors):
@@ -47,7 +50,7 @@ def count_stored(source: str, config: Mapping[str, Any] | TransformerConfig | No
         f"{printable(others[0].name)}."
         for what, others in left_out.items()
     ]
-    notes = [_how(headers, len(tensors)), *notes, *_warnings(headers, entries, said)]
+    notes = [_how(headers, len(tensors)), *notes, *_warnings(source, headers, entries, said)]
     parts = parts_of(tensors)
     return Count(_class(said), children=parts, shapes="", notes=tuple(notes), route=WEIGHTS)
 
@@ -66,8 +69,9 @@ def _refuse_packed(entries: Mapping[str, Entry], n_bytes: int) -> None:
         is_plain = entry.dtype in FLOATS or entry.dtype.startswith("F8") or not entry.shape
         if PACKED.search(name) or not (is_plain or is_table or BOOKKEEPING.search(name)):
             raise ValueError(
-                f"its {n_bytes:,} bytes are quantised, and a packed number can hold several "
-                f"weights ({show(name)} is {printable(entry.dtype)}); count the unquantised model"
+                f"its {n_bytes:,} bytes look quantised, and a packed number can hold several "
+                f"weights ({show(name)} is {printable(entry.dtype)}); count the unquantised model, "
+                "or if that is only a buffer, save the model without it"
             )
 
 
@@ -97,13 +101,13 @@ def _how(headers: Headers, n_tensors: int) -> str:
     first, *others = headers.filenames
     where = f"{1 + len(others):,} shards" if others else printable(first)
     return (
-        f"This counts what is stored: {n_tensors:,} tensors in {where}. That can include a head "
-        "or a buffer that is no parameter of the class. Kinds of part go by the tensors' names."
+        f"This counts what is stored: {n_tensors:,} tensors in {where}. The class may have more "
+        "or fewer, such as another task head. Kinds of part go by the tensors' names."
     )
 
 
 def _warnings(
-    headers: Headers, entries: Mapping[str, Entry], config: Mapping[str, Any]
+    source: str, headers: Headers, entries: Mapping[str, Entry], config: Mapping[str, Any]
 ) -> list[str]:
     notes = []
     output = next(filter(OUTPUT.search, entries), None)
@@ -112,6 +116,14 @@ def _warnings(
             f"The config ties the embeddings, but {printable(output)} is stored as well, so its "
             f"{Tensor(output, entries[output].shape).size:,} numbers are counted."
         )
+    if fixed := list(filter(FIXED.search, entries)):
+        size = sum(Tensor(name, entries[name].shape).size for name in fixed)
+        notes.append(
+            f"Counted, but perhaps fixed and not learned: {size:,} numbers in tables of positions, "
+            f"such as {printable(fixed[0])}."
+        )
+    if others := folders_with_weights(source):
+        notes.append(f"Not counted: the weights in its folders {show(others)}.")
     if headers.filenames[0].startswith("adapter_model"):
         notes.append("This is an adapter alone, without the model that it adapts.")
     if len(entries) < len(headers.entries):

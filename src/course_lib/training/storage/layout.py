@@ -13,8 +13,8 @@ Column = list[str]  # The cells of a sample of rows, with "" for any that is mis
 SAMPLED_ROWS = 2000
 TEXT, LABELS, LANGUAGES, NUMBERS, IDS = "text", "labels", "language codes", "numbers", "ids"
 
-_SOURCE = {"source", "src", "input", "original"}
-_TARGET = {"target", "tgt", "trg", "output", "translation", "reference"}
+_SOURCE = {"source", "src", "input", "original", "msgid"}
+_TARGET = {"target", "tgt", "trg", "output", "translation", "reference", "ref", "msgstr"}
 _CODES = (
     "en|fr|de|es|it|pt|nl|ru|pl|tr|ar|zh|ja|ko"
     "|eng|fra|fre|deu|ger|spa|ita|por|nld|rus|pol|tur|ara|cmn|zho|jpn|kor|hin"
@@ -22,6 +22,7 @@ _CODES = (
 _LANGUAGE = (
     "english|french|german|spanish|italian|portuguese|dutch|russian|polish|turkish|arabic"
     f"|chinese|japanese|korean|hindi|anglais|fran[cç]ais|deutsch|englisch|español|inglés|{_CODES}"
+    "|英文|英语|中文|英語|日本語"
 )
 _COLUMN_NAME = re.compile(
     rf"\b({'|'.join(_SOURCE | _TARGET)}|text|sentences?|words|id|{_LANGUAGE})\b"
@@ -91,6 +92,17 @@ def choose_columns(body: Sequence[Row], header: Row, name: str) -> tuple[int, in
     )
 
 
+def mixed_languages(body: Sequence[Row]) -> list[str]:
+    """A note for each column of language codes that holds more than one."""
+    columns = _columns(body)
+    codes = {n: set(columns[n]) - {""} for n, kind in _kinds(columns).items() if kind == LANGUAGES}
+    return [
+        f"column {n + 1} names several languages ({', '.join(sorted(found)[:6])}); all are used"
+        for n, found in codes.items()
+        if len(found) > 1
+    ]
+
+
 def _columns(rows: Sequence[Row]) -> dict[int, Column]:
     """Those that most rows fill."""
     rows = rows[:: len(rows) // SAMPLED_ROWS + 1]
@@ -124,9 +136,10 @@ def _kinds(columns: dict[int, Column]) -> dict[int, str]:
 
 def _named(header: Row, kinds: dict[int, str]) -> tuple[int, int] | None:
     """The columns called source and target. Those words may also head a corpus or a language."""
-    names = {n: name.lower() for n, name in enumerate(header)}
+    names = {n: re.sub("[ _-]?(text|sentence)$", "", name.lower()) for n, name in enumerate(header)}
     names = {n: name for n, name in names.items() if kinds.get(n) not in (LABELS, LANGUAGES)}
     sources, targets = ([n for n in names if names[n] in side] for side in (_SOURCE, _TARGET))
+    targets = [n for n in targets if names[n] != "ref"] or targets  # It may be a reference number.
     if len(sources) != 1 or len(targets) != 1:
         return None
     others = [n for n, kind in kinds.items() if kind == TEXT]
@@ -226,6 +239,7 @@ def _mostly(test: Callable[[str], object], cells: Column, share: float = 0.5) ->
 
 
 def _is_name(cell: str) -> bool:
-    name = cell.lower().replace("_", " ")
+    name = re.sub(r"_(latn|cyrl|arab|han[st]|deva|jpan|hang)$|\d$", "", cell.lower())
+    name = name.replace("_", " ")
     rest = re.sub(r"[\s\d()/#-]", "", _COLUMN_NAME.sub("", name))
     return not rest and bool(_COLUMN_NAME.search(name))

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from course_lib.files import PathLike, read_text
-from course_lib.training.storage.layout import choose_columns, is_header
+from course_lib.training.storage.layout import choose_columns, is_header, mixed_languages
 from course_lib.training.storage.text import tidy
 
 Pair = tuple[str, str]
@@ -67,6 +67,7 @@ def read_pairs(
     source, target = chosen or choose_columns(body, names, str(path))
     if (source, target) != (0, 1) or any(any(cells[2:]) for cells in table.values()):
         notes.append(f"translating column {source + 1} to column {target + 1}, ignoring any others")
+        notes += mixed_languages(body)
 
     skipped = {n: why for n, cells in rows.items() if (why := _fault(cells, source, target))}
     pairs = [(cells[source], cells[target]) for n, cells in rows.items() if n not in skipped]
