@@ -49,7 +49,7 @@ def require_hub(name: str, filename: str, patience: float) -> None:
     from huggingface_hub import constants
 
     if constants.HF_HUB_OFFLINE:
-        raise _offline(name, filename, " while HF_HUB_OFFLINE is set; unset it and try again")
+        raise _offline(name, filename, "; connect, unset HF_HUB_OFFLINE and try again")
     with _asking:
         until, obstacle = _findings.get(constants.ENDPOINT, (0.0, None))
         if (start := monotonic()) >= until:
