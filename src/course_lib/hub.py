@@ -3,9 +3,10 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from course_lib import hub_network
 from course_lib.files import PathLike
@@ -54,6 +55,8 @@ LESSON_FILES: dict[str, dict[str, tuple[str, ...]]] = {
     "gpt2": {GPT2: _WHOLE},
 }
 PATIENCE_SECONDS = 5.0  # To connect, and twice this for an answer, unless the user sets a time-out.
+
+Answer = TypeVar("Answer")
 
 _LFS_POINTER = b"version https://git-lfs"
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
@@ -107,11 +110,16 @@ def fetch_optional(name_or_folder: PathLike, filename: str) -> Path | None:
 
 def first_of(name_or_folder: PathLike, *filenames: str) -> Path | None:
     """The first of these files that can be had, or ``None`` if the model has none of them."""
+    possible = [filename for filename in filenames if _may_have(name_or_folder, filename)]
+    return first_answer(lambda filename: fetch(name_or_folder, filename), possible)
+
+
+def first_answer(ask: Callable[[str], Answer], filenames: Iterable[str]) -> Answer | None:
+    """What ``ask`` gives for the first of these files that is not missing or out of reach."""
     offline = None
     for filename in filenames:
         try:
-            if _may_have(name_or_folder, filename):
-                return fetch(name_or_folder, filename)
+            return ask(filename)
         except MissingFileError:
             continue
         except OfflineError as error:  # A later one may be in the cache.

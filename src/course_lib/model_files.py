@@ -9,16 +9,17 @@ from course_lib import files, hub
 from course_lib.files import PathLike
 
 WHOLE, INDEX = "model.safetensors", "model.safetensors.index.json"
-MAX_BYTES = 100_000_000
+MAX_BYTES = 100_000_000  # A vocabulary can be large.
+MAX_SETTINGS_BYTES = 20_000_000  # A config, or an index of shards.
 
 
 def damaged(source: PathLike, path: Path, cause: object) -> ValueError:
     return ValueError(f"{path} is damaged ({cause}); {hub.remedy_for_damage(source, path.name)}")
 
 
-def read_text(source: PathLike, path: Path) -> str:
+def read_text(source: PathLike, path: Path, max_bytes: int = MAX_BYTES) -> str:
     try:
-        return files.read_text(path, MAX_BYTES)
+        return files.read_text(path, max_bytes)
     except ValueError as error:
         # Nobody saved a file of the cache in another encoding: it ends inside a character.
         if os.path.isdir(source) or "save it as UTF-8" not in str(error):
@@ -26,8 +27,8 @@ def read_text(source: PathLike, path: Path) -> str:
         raise damaged(source, path, "it is not Unicode text") from None
 
 
-def read_json(source: PathLike, path: Path) -> dict[str, Any]:
-    text = read_text(source, path)
+def read_json(source: PathLike, path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
+    text = read_text(source, path, max_bytes)
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -60,7 +61,7 @@ def weight_files(source: PathLike, ending: str = "") -> list[Path]:
         )
     if path.name == WHOLE:
         return [path]
-    shards = read_json(source, path).get("weight_map")
+    shards = read_json(source, path, MAX_SETTINGS_BYTES).get("weight_map")
     if not isinstance(shards, dict):
         raise damaged(source, path, "it has no weight_map")
     names = {Path(str(shard)).name for tensor, shard in shards.items() if tensor.endswith(ending)}

@@ -15,7 +15,8 @@ OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}
 
 def read_settings(source: PathLike) -> dict[str, Any]:
     """A model's ``config.json``, with the ``model_type`` that the oldest ones leave out."""
-    settings = model_files.read_json(source, hub.fetch(source, "config.json"))
+    path = hub.fetch(source, "config.json")
+    settings = model_files.read_json(source, path, model_files.MAX_SETTINGS_BYTES)
     return settings | {"model_type": settings.get("model_type") or _old_type(settings)}
 
 

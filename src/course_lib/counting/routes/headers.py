@@ -55,17 +55,14 @@ def read_headers(source: str) -> Headers:
         return _read_set(str(Path(source).parent), Path(source).name)
     if os.path.isdir(source):
         return _read_set(source, _choose(source))
-    offline = None
-    for filename in USUAL_NAMES:
-        try:
-            hub.read_start(source, filename, 8)
-        except hub.MissingFileError:
-            continue
-        except hub.OfflineError as error:  # The cache may still have one of the others.
-            offline = offline or error
-            continue
+
+    def present(filename: str) -> str:
+        hub.read_start(source, filename, 8)
+        return filename
+
+    if filename := hub.first_answer(present, USUAL_NAMES):
         return _read_set(source, filename)
-    raise offline or NoWeightsError("the hub has no model.safetensors for it")
+    raise NoWeightsError("the hub has no model.safetensors for it")
 
 
 def folders_with_weights(source: str) -> list[str]:
@@ -149,8 +146,6 @@ def _read_one(where: str, filename: str) -> Headers:
         start, size = hub.read_start(where, filename, FIRST_READ)
     except hub.MissingFileError:
         raise ValueError(f"{show(filename)} is missing; fetch all of the model's files") from None
-    if start.startswith(b"version https://git-lfs"):
-        raise ValueError(f"{filename} is a Git LFS pointer, not the weights; run `git lfs pull`")
     end = 8 + int.from_bytes(start[:8], "little")
     if start[8:9] != b"{":
         files.refuse_other_formats(start, filename)
